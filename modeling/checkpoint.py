@@ -1,0 +1,50 @@
+"""What the configs and models of all methods share, so that every checkpoint makes the same promises."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+import torch
+from transformers import BertConfig, BertPreTrainedModel
+
+FORMAT_VERSION = 1
+
+
+class KnowfuseConfig(BertConfig):
+    """A BERT config that names its own code and the version of the checkpoint format."""
+
+    _auto_class = "AutoConfig"
+    # Auto class -> "module.Class". Written whole on every save, so that one head's checkpoint opens as any other.
+    auto_classes: ClassVar[dict[str, str]] = {}
+
+    def __init__(self, knowfuse_format_version: int = FORMAT_VERSION, **kwargs: Any) -> None:
+        if knowfuse_format_version > FORMAT_VERSION:
+            raise ValueError(
+                f"the checkpoint has format version {knowfuse_format_version}, and this knowfuse reads up to "
+                f"{FORMAT_VERSION}; upgrade knowfuse"
+            )
+        super().__init__(**kwargs)
+        self.knowfuse_format_version = knowfuse_format_version
+        self.auto_map = dict(self.auto_classes)
+
+
+class KnowfusePreTrainedModel(BertPreTrainedModel):
+    """Saves its code beside its weights, and takes part in `Trainer`'s averaging over a whole step."""
+
+    _auto_class = "AutoModel"
+    accepts_loss_kwargs = True
+
+
+def share_of_step(loss: torch.Tensor, labels: torch.Tensor, num_items_in_batch: Any) -> torch.Tensor:
+    """Turn a batch's mean loss into its share of the mean over all batches and processes of a step."""
+    if num_items_in_batch is None:
+        return loss
+    count = labels.ne(-100).sum()
+    # The mean over no labels is NaN, and would spoil the step's logged loss.
+    return torch.where(count > 0, loss, 0.0) * count / torch.as_tensor(num_items_in_batch).clamp(min=1).squeeze()
+
+
+def zero_loss_for(parameters: Iterable[torch.Tensor]) -> torch.Tensor:
+    """Zero, computed from `parameters`: training on several processes stalls on any that get no gradient."""
+    return torch.stack([parameter.flatten()[:1].sum() for parameter in parameters]).sum() * 0

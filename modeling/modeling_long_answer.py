@@ -1,0 +1,215 @@
+"""BERT that fills a run of mask tokens with a whole definition or name (Zheng et al., 2023).
+
+Shapes: B rows, T tokens, H hidden size, S slots, L slot length, K candidates, A answer length.
+Token id `-1 - n` stands for virtual token `n`, and -100 is padding.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import torch
+from torch import nn
+from torch.nn import functional
+from transformers.models.bert.modeling_bert import BertPooler
+from transformers.utils import ModelOutput, can_return_tuple
+
+from .checkpoint import share_of_step, zero_loss_for
+from .configuration_long_answer import LongAnswerPromptConfig
+from .pipeline_long_answer import LongAnswerPipeline  # noqa: F401  (a checkpoint gets the files that this one imports)
+from .task_heads import (
+    MaskedLMHead,
+    MultipleChoiceHead,
+    QuestionAnsweringHead,
+    SequenceClassificationHead,
+    TokenClassificationHead,
+)
+
+PADDING = -100
+_IMPOSSIBLE = -1e9
+
+
+@dataclass
+class LongAnswerOutput(ModelOutput):
+    """
+    Args:
+        loss: With `labels`: the mean over rows of the answer loss plus the masked-token loss.
+        last_hidden_state: `(B, T, H)`.
+        pooler_output: `(B, H)`.
+        logits: `(B, K, S)`, with `candidate_ids`: each candidate's log-probability among those of its slot.
+    """
+
+    loss: torch.Tensor | None = None
+    last_hidden_state: torch.Tensor | None = None
+    pooler_output: torch.Tensor | None = None
+    logits: torch.Tensor | None = None
+    hidden_states: tuple[torch.Tensor, ...] | None = None
+    attentions: tuple[torch.Tensor, ...] | None = None
+
+
+class BertForLongAnswerPrompt(MaskedLMHead):
+    """An encoder like `BertModel` that also scores candidate answers at the slots of a prompt."""
+
+    config_class = LongAnswerPromptConfig
+    _auto_class = "AutoModel"
+
+    def __init__(self, config: LongAnswerPromptConfig) -> None:
+        super().__init__(config)
+        self.bert.pooler = BertPooler(config)
+        self.virtual_embeddings = nn.Embedding(config.num_virtual_tokens, config.hidden_size)
+        self.post_init()
+
+    @can_return_tuple
+    def forward(
+        self,
+        input_ids: torch.Tensor | None = None,
+        attention_mask: torch.Tensor | None = None,
+        token_type_ids: torch.Tensor | None = None,
+        position_ids: torch.Tensor | None = None,
+        inputs_embeds: torch.Tensor | None = None,
+        slot_positions: torch.Tensor | None = None,
+        focus_mask: torch.Tensor | None = None,
+        candidate_ids: torch.Tensor | None = None,
+        labels: torch.Tensor | None = None,
+        mlm_targets: torch.Tensor | None = None,
+        num_items_in_batch: torch.Tensor | int | None = None,
+        **kwargs: Any,
+    ) -> LongAnswerOutput:
+        """
+        Args:
+            slot_positions: `(B, S, L)`, where each slot's mask tokens are.
+            focus_mask: `(B, T)`, the tokens that the question is about.
+            candidate_ids: `(B, S, K, A)`, the candidates' tokens.
+            labels: `(B, S)`, the index of the right candidate. 0 in a row without slots, so that every row counts.
+            mlm_targets: `(B, T)`, the tokens to predict by plain masked language modelling.
+        """
+        if labels is not None and candidate_ids is None:
+            raise ValueError("`labels` index `candidate_ids`; to train on a task, load an AutoModelFor... class")
+        if input_ids is not None and inputs_embeds is None:
+            input_ids, inputs_embeds = None, self.embed(input_ids)
+        encoded = self.bert(
+            input_ids,
+            attention_mask=attention_mask,
+            token_type_ids=token_type_ids,
+            position_ids=position_ids,
+            inputs_embeds=inputs_embeds,
+            return_dict=True,
+            **kwargs,
+        )
+        states, loss, logits = encoded.last_hidden_state, None, None
+        if candidate_ids is not None and slot_positions is not None:
+            slots = zip(slot_positions.unbind(1), candidate_ids.unbind(1), strict=True)
+            scores = torch.stack([self.score(states, at, ids, focus_mask) for at, ids in slots], dim=-1)
+            logits = scores.log_softmax(1)
+            if labels is not None:
+                row_losses = self._answer_loss(scores, slot_positions, labels)
+                if mlm_targets is not None:
+                    row_losses = row_losses + self.masked_token_loss(states, mlm_targets)
+                loss = share_of_step(row_losses.mean(), labels, num_items_in_batch)
+                loss = loss + zero_loss_for([*self.bert.pooler.parameters(), self.cls.predictions.bias])
+        return LongAnswerOutput(
+            loss=loss,
+            last_hidden_state=states,
+            pooler_output=encoded.pooler_output,
+            logits=logits,
+            hidden_states=encoded.hidden_states,
+            attentions=encoded.attentions,
+        )
+
+    def embed(self, ids: torch.Tensor) -> torch.Tensor:
+        """Embeddings of real and virtual tokens."""
+        real = self.get_input_embeddings()(ids.clamp(min=0))
+        return torch.where(ids[..., None] < 0, self.virtual_embeddings((-1 - ids).clamp(min=0)), real)
+
+    def score(
+        self,
+        states: torch.Tensor,
+        positions: torch.Tensor,
+        candidate_ids: torch.Tensor,
+        focus_mask: torch.Tensor | None = None,
+    ) -> torch.Tensor:
+        """`(B, K)` scores for one slot at `(B, L)` positions. Candidates `(1, K, A)` serve all rows."""
+        slot = torch.take_along_dim(states, positions.clamp(min=0)[..., None], dim=1)
+        if focus_mask is not None:
+            slot = slot + _mean(states, focus_mask)[:, None]
+        slot = self.cls.predictions.transform(slot).float()
+        is_token = candidate_ids != PADDING
+        # Only the tokens that some candidate has are looked up, never the whole vocabulary.
+        tokens, indices = candidate_ids.masked_fill(~is_token, 0).unique(return_inverse=True)
+        # Half precision would tie many of thousands of candidates.
+        with torch.autocast(states.device.type, enabled=False):
+            if self.config.answer == "similarity":
+                scores = self._cosines(_mean(slot, positions != PADDING), tokens, indices, is_token)
+            else:
+                scores = self._log_likelihoods(slot, tokens, indices, is_token)
+        return scores.masked_fill(~is_token[..., 0], _IMPOSSIBLE)
+
+    def _cosines(
+        self, slot: torch.Tensor, tokens: torch.Tensor, indices: torch.Tensor, is_token: torch.Tensor
+    ) -> torch.Tensor:
+        # Uncentred, all embeddings share one direction that swamps their differences.
+        table = (self.embed(tokens) - self.get_input_embeddings().weight.detach().mean(0)).float()
+        lengths = is_token.sum(-1).flatten()
+        answers = functional.embedding_bag(indices[is_token], table, lengths.cumsum(0) - lengths, mode="mean")
+        answers = functional.normalize(answers, dim=-1).unflatten(0, indices.shape[:2])
+        cosines = torch.einsum("bh,bkh->bk", functional.normalize(slot, dim=-1), answers)
+        return cosines / self.config.similarity_temperature
+
+    def _log_likelihoods(
+        self, slot: torch.Tensor, tokens: torch.Tensor, indices: torch.Tensor, is_token: torch.Tensor
+    ) -> torch.Tensor:
+        """The softmax at each position runs over the tokens that the row's candidates have there."""
+        bias = self.cls.predictions.bias[tokens.clamp(min=0)] * (tokens >= 0)
+        logits = functional.linear(slot[:, : indices.shape[-1]], self.embed(tokens).float(), bias.float())
+        indices, is_token = indices.transpose(1, 2), is_token.transpose(1, 2)
+        uses = logits.new_zeros(len(indices), *logits.shape[1:]).scatter_add_(2, indices, is_token.float())
+        log_probabilities = logits.masked_fill(uses == 0, _IMPOSSIBLE).log_softmax(-1)
+        return log_probabilities.gather(2, indices.expand(len(slot), -1, -1)).masked_fill(~is_token, 0).sum(1)
+
+    def _answer_loss(self, scores: torch.Tensor, slot_positions: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+        """`(B,)`: cross-entropy over each slot's candidates and, for token answers, over each position's tokens."""
+        lengths = (slot_positions != PADDING).sum(-1)
+        losses = functional.cross_entropy(scores, labels, reduction="none")
+        if self.config.answer != "similarity":
+            losses = losses - scores.gather(1, labels[:, None]).squeeze(1) / lengths.clamp(min=1)
+        return losses.masked_fill(lengths == 0, 0).sum(-1)
+
+    def masked_token_loss(self, states: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        """`(B,)`: each row's mean loss. The vocabulary projection runs only where there is a target."""
+        is_target = targets != PADDING
+        losses = states.new_zeros(targets.shape, dtype=torch.float32)
+        if is_target.any():
+            logits = self.cls(states[is_target]).float()
+            losses[is_target] = functional.cross_entropy(logits, targets[is_target], reduction="none")
+        return losses.sum(1) / is_target.sum(1).clamp(min=1)
+
+
+def _mean(states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+    return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True).clamp(min=1)
+
+
+class _WithoutPrompts:
+    """The knowledge is in the encoder's weights, so a task head has no use for the virtual tokens."""
+
+    _keys_to_ignore_on_load_unexpected: ClassVar[list[str]] = ["virtual_embeddings"]
+
+
+class LongAnswerPromptForSequenceClassification(_WithoutPrompts, SequenceClassificationHead):
+    config_class = LongAnswerPromptConfig
+
+
+class LongAnswerPromptForTokenClassification(_WithoutPrompts, TokenClassificationHead):
+    config_class = LongAnswerPromptConfig
+
+
+class LongAnswerPromptForQuestionAnswering(_WithoutPrompts, QuestionAnsweringHead):
+    config_class = LongAnswerPromptConfig
+
+
+class LongAnswerPromptForMultipleChoice(_WithoutPrompts, MultipleChoiceHead):
+    config_class = LongAnswerPromptConfig
+
+
+class LongAnswerPromptForMaskedLM(_WithoutPrompts, MaskedLMHead):
+    config_class = LongAnswerPromptConfig

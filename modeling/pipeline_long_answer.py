@@ -1,0 +1,74 @@
+"""Asking an infused model: `pipeline("long-answer", model=..., trust_remote_code=True)`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from transformers import Pipeline
+
+
+def score_prompts(model: Any, builder: Any, prompts: Sequence[Any]) -> list[dict[str, torch.Tensor]]:
+    """For each prompt of a `PromptBuilder`, and each of its slots, the scores of the candidates."""
+    batch = {name: tensor.to(model.device) for name, tensor in builder.pad(prompts).items()}
+    positions, focus_mask = batch.pop("slot_positions"), batch.pop("focus_mask")
+    states = model(**batch, return_dict=True).last_hidden_state
+    results: list[dict[str, torch.Tensor]] = [{} for _ in prompts]
+    for index, slot in enumerate(builder.settings.slots):
+        candidates = [prompt.candidates[slot] for prompt in prompts]
+        is_shared = all(each is candidates[0] for each in candidates)
+        ids = builder.pad_candidates(candidates[:1] if is_shared else candidates).to(model.device)
+        scores = model.score(states, positions[:, index], ids, focus_mask).cpu()
+        for result, row, each in zip(results, scores, candidates, strict=True):
+            result[slot] = row[: len(each.names)]
+    return results
+
+
+class LongAnswerPipeline(Pipeline):
+    """Ranks the senses of a word in a sentence, or the entities and categories that a text may be about.
+
+    The candidates are those that the model was infused with, or any that you pass.
+
+    Example:
+        >>> ask({"word": "bank", "sentence": "We sat on the bank."}, senses=["a lender", "a river's edge"])
+        {'sense': [{'label': "a river's edge", 'score': 0.97}, {'label': 'a lender', 'score': 0.03}]}
+        >>> ask("A pause in breathing.", top_k=1)
+        {'entity': [{'label': 'Apnea', 'score': 0.81}], 'category': [{'label': 'definition', 'score': 0.99}]}
+    """
+
+    _load_tokenizer = True
+    _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        saved_as = self.model.config.architectures
+        if saved_as not in (None, ["BertForLongAnswerPrompt"]) or not getattr(self.tokenizer, "tables", None):
+            raise ValueError(
+                "ranking needs the infused model and its tokenizer; one saved with a task head cannot rank"
+            )
+
+    def _sanitize_parameters(self, **kwargs: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        ranking = {"top_k": kwargs.pop("top_k")} if "top_k" in kwargs else {}
+        if ranking.get("top_k") is not None and ranking["top_k"] < 1:
+            raise ValueError("top_k must be at least 1")
+        return {name: kwargs[name] for name in ("senses", "entities", "categories") if name in kwargs}, {}, ranking
+
+    def preprocess(self, inputs: str | dict[str, Any], **candidates: Any) -> dict[str, Any]:
+        query = {"text": inputs} if isinstance(inputs, str) else inputs
+        return {"prompt": self.tokenizer.prompt_builder.ask({**candidates, **query})}
+
+    def _forward(self, model_inputs: dict[str, Any]) -> dict[str, Any]:
+        # With `batch_size`, the pipeline gathers the prompts into a list, and expects a list back.
+        is_batch = isinstance(model_inputs["prompt"], list)
+        prompts = model_inputs["prompt"] if is_batch else [model_inputs["prompt"]]
+        scores = score_prompts(self.model, self.tokenizer.prompt_builder, prompts)
+        return {**model_inputs, "scores": scores if is_batch else scores[0]}
+
+    def postprocess(self, model_outputs: dict[str, Any], top_k: int | None = 5) -> dict[str, list[dict[str, Any]]]:
+        ranked = {}
+        for slot, scores in model_outputs["scores"].items():
+            names, probabilities = model_outputs["prompt"].candidates[slot].names, scores.softmax(0)
+            order = scores.argsort(descending=True, stable=True)[:top_k].tolist()
+            ranked[slot] = [{"label": names[index], "score": probabilities[index].item()} for index in order]
+        return ranked

@@ -1,0 +1,62 @@
+"""Task heads for every method: the stock BERT heads, with a loss that is right under gradient accumulation.
+
+A method subclasses each of them to set its `config_class`.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from transformers import (
+    BertForMaskedLM,
+    BertForMultipleChoice,
+    BertForQuestionAnswering,
+    BertForSequenceClassification,
+    BertForTokenClassification,
+)
+
+from .checkpoint import KnowfusePreTrainedModel, share_of_step
+
+
+def _averaged_over_step(stock_forward: Callable[..., Any]) -> Callable[..., Any]:
+    """The stock heads ignore `num_items_in_batch`, which `Trainer` passes in place of dividing the loss itself."""
+
+    @functools.wraps(stock_forward)
+    def forward(self: Any, *args: Any, num_items_in_batch: Any = None, **kwargs: Any) -> Any:
+        output = stock_forward(self, *args, **kwargs)
+        if num_items_in_batch is None or kwargs.get("labels") is None:
+            return output
+        loss = share_of_step(output[0], kwargs["labels"], num_items_in_batch)
+        if isinstance(output, tuple):
+            return (loss, *output[1:])
+        output.loss = loss
+        return output
+
+    return forward
+
+
+class SequenceClassificationHead(KnowfusePreTrainedModel, BertForSequenceClassification):
+    _auto_class = "AutoModelForSequenceClassification"
+    forward = _averaged_over_step(BertForSequenceClassification.forward)
+
+
+class TokenClassificationHead(KnowfusePreTrainedModel, BertForTokenClassification):
+    _auto_class = "AutoModelForTokenClassification"
+    forward = _averaged_over_step(BertForTokenClassification.forward)
+
+
+class QuestionAnsweringHead(KnowfusePreTrainedModel, BertForQuestionAnswering):
+    _auto_class = "AutoModelForQuestionAnswering"
+    forward = _averaged_over_step(BertForQuestionAnswering.forward)
+
+
+class MultipleChoiceHead(KnowfusePreTrainedModel, BertForMultipleChoice):
+    _auto_class = "AutoModelForMultipleChoice"
+    forward = _averaged_over_step(BertForMultipleChoice.forward)
+
+
+class MaskedLMHead(KnowfusePreTrainedModel, BertForMaskedLM):
+    _auto_class = "AutoModelForMaskedLM"
+    forward = _averaged_over_step(BertForMaskedLM.forward)

@@ -1,0 +1,40 @@
+"""The `knowfuse` command. Each subcommand is a module in `commands`, imported only when it runs."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from . import __version__
+from .commands.parsing import Parser
+from .errors import InputError
+
+COMMANDS = {
+    "infuse": "put knowledge into a pretrained encoder, and report whether it took",
+    "inspect": "show what is read from knowledge files, and what is skipped",
+    "predict": "ask an infused model",
+    "export": "write a checkpoint as a stock BERT",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = Parser(
+        prog="knowfuse",
+        usage="knowfuse COMMAND [--help] ...",
+        description="commands:\n" + "\n".join(f"  {name:9}{summary}" for name, summary in COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"knowfuse {__version__}")
+    parser.add_argument("command", choices=COMMANDS, help=argparse.SUPPRESS)
+    argv = list(sys.argv[1:] if argv is None else argv)
+    try:
+        command = parser.parse_args(argv[:1] or ["--help"]).command
+        import_module(f".commands.{command}", __package__).run(argv[1:])
+    except InputError as error:
+        print("knowfuse: error:", *str(error).split(), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,1 @@
+"""One module per subcommand: each parses flags, calls the library and prints."""

@@ -1,0 +1,60 @@
+"""Terminal output. Users' text is printed as it is, never as markup or control codes."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+CELL_LENGTH = 120
+CATEGORIES_SHOWN = 12
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def _plain(text: str) -> Text:
+    return Text(_CONTROL.sub(" ", text))
+
+
+def say(line: str) -> None:
+    Console().print(_plain(line), soft_wrap=True)
+
+
+def print_json(value: Any, indent: int | None = None) -> None:
+    print(json.dumps(value, ensure_ascii=False, indent=indent))
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], numbers_from: int | None = None) -> None:
+    """Columns from `numbers_from` on are aligned right."""
+    first_number = len(headers) if numbers_from is None else numbers_from
+    columns = (
+        Column(name, justify="left" if at < first_number else "right", overflow="fold")
+        for at, name in enumerate(headers)
+    )
+    table = Table(*columns, box=box.SIMPLE_HEAD)
+    for row in rows:
+        table.add_row(*(_plain(cell if len(cell) <= CELL_LENGTH else cell[:CELL_LENGTH] + "…") for cell in row))
+    Console().print(table)
+
+
+def print_knowledge(summary: dict[str, Any]) -> None:
+    say(f"Read {summary['read']:,} rows and used {summary['used']:,}, which gave {summary['records']:,} records.")
+    for source in summary["sources"]:
+        if columns := source.get("columns"):
+            say(f"  {source['name']}: " + ", ".join(f"{role} from '{name}'" for role, name in columns.items()))
+        if ignored := source.get("ignored_columns"):
+            say(f"  {source['name']}: columns not used: {', '.join(ignored)}")
+    for reason, count in summary["skipped"].items():
+        say(f"  Skipped {count:,} ({reason}), first: {'; '.join(summary['first_skipped'][reason])}")
+    if summary["shape"] == "senses":
+        several = summary["words_with_several_senses"]
+        say(f"  {summary['senses']:,} senses of {summary['words']:,} words; {several:,} words have several.")
+    else:
+        categories = [f"{name} ({count:,})" for name, count in summary["categories"].items()]
+        more = f" and {len(categories) - CATEGORIES_SHOWN:,} more" if len(categories) > CATEGORIES_SHOWN else ""
+        say(f"  {summary['entities']:,} entities. Categories: {', '.join(categories[:CATEGORIES_SHOWN])}{more}.")

@@ -1,0 +1,147 @@
+"""A dictionary, glossary or table of facts, read and checked."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..errors import InputError
+from .options import LexiconOptions
+from .readers import read_source
+from .records import Attribute, Entry, Record, Sense, clean
+
+SKIP_PLACES_SHOWN = 3
+_MAY_BE_EMPTY = ("sentence", "phrase")
+
+
+@dataclass(repr=False)
+class Lexicon:
+    """Senses in context, or attributes of entities. A glossary is attributes with one category.
+
+    Example:
+        >>> lexicon = Lexicon.load([{"term": "apnea", "definition": "a pause in breathing"}])
+        >>> lexicon.records
+        [Attribute(entity='apnea', category='definition', text='a pause in breathing')]
+    """
+
+    records: list[Record] = field(default_factory=list)
+    used: int = 0
+    skipped: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    sources: list[dict[str, object]] = field(default_factory=list)
+
+    @classmethod
+    def load(cls, *sources: Any, **options: Any) -> Lexicon:
+        """Read files, WordNet folders, data sets, data frames or lists of dicts into one lexicon.
+
+        `options` are the fields of `LexiconOptions`. Raises `InputError` for a source that gives no record.
+        """
+        settings = LexiconOptions(**options)
+        if len(sources) == 1 and _is_list_of_paths(sources[0]):
+            sources = tuple(sources[0])
+        if not sources:
+            raise InputError("no knowledge was given")
+        lexicon, collector = cls(), _Collector(settings.categories)
+        for source in sources:
+            name, reading = read_source(source, settings)
+            lexicon.sources.append({"name": name, **reading.details})
+            lexicon._add(name, reading.entries, collector)
+        collector.check_categories_were_found()
+        lexicon.records = list(collector.records)
+        if not lexicon.records:
+            names = ", ".join(str(source["name"]) for source in lexicon.sources)
+            reasons = ", ".join(f"{reason}: {len(places)}" for reason, places in lexicon.skipped.items())
+            raise InputError(f"{names}: no usable rows ({reasons})")
+        return lexicon
+
+    def _add(self, name: str, entries: Iterable[Entry], collector: _Collector) -> None:
+        read_before = self.read
+        for entry in entries:
+            problems = [collector.add(record, name) for record in entry.records]
+            if None in problems:
+                self.used += 1
+            else:
+                self.skipped[entry.problem or next(filter(None, problems), "no text")].append(f"{name}, {entry.place}")
+        if self.read == read_before:
+            raise InputError(f"{name}: there are no rows to read")
+
+    @property
+    def read(self) -> int:
+        return self.used + sum(map(len, self.skipped.values()))
+
+    @property
+    def shape(self) -> str:
+        return _shape_of(self.records[0])
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def __repr__(self) -> str:
+        return f"Lexicon({len(self):,} {self.shape}; {self.used:,} of {self.read:,} rows used)"
+
+    def summary(self) -> dict[str, Any]:
+        """The `knowledge` object of a report. `read`, `used` and `skipped` count rows; a row may give many records."""
+        summary: dict[str, Any] = {
+            "read": self.read,
+            "used": self.used,
+            "skipped": {reason: len(places) for reason, places in self.skipped.items()},
+            "first_skipped": {reason: places[:SKIP_PLACES_SHOWN] for reason, places in self.skipped.items()},
+            "shape": self.shape,
+            "records": len(self),
+        }
+        if self.shape == "senses":
+            senses_per_word = Counter(word for word, _ in {record[:2] for record in self.records})
+            summary["words"] = len(senses_per_word)
+            summary["senses"] = senses_per_word.total()
+            summary["words_with_several_senses"] = sum(count > 1 for count in senses_per_word.values())
+        else:
+            summary["entities"] = len({record[0] for record in self.records})
+            summary["categories"] = dict(Counter(record[1] for record in self.records).most_common())
+        return {**summary, "sources": self.sources}
+
+
+class _Collector:
+    """Cleans records and keeps each once."""
+
+    def __init__(self, categories: list[str] | None) -> None:
+        self.records: dict[Record, None] = {}
+        self.wanted = {clean(category).casefold() for category in categories or ()}
+        self.spellings: dict[str, str] = {}
+
+    def add(self, record: Record, source: str) -> str | None:
+        """Returns why the record was not kept, if it was not."""
+        record = type(record)(*map(clean, record))
+        for name, value in zip(record._fields, record, strict=True):
+            if not value and name not in _MAY_BE_EMPTY:
+                return f"empty {name}"
+        if isinstance(record, Attribute):
+            label = record.category.casefold()
+            record = record._replace(category=self.spellings.setdefault(label, record.category))
+            if self.wanted and label not in self.wanted:
+                return "category not asked for"
+            if record.text.casefold() == record.entity.casefold():
+                return "text only repeats the name"
+        if record in self.records:
+            return "duplicate"
+        if type(record) is not type(first := next(iter(self.records), record)):
+            raise InputError(
+                f"{source}: holds {_shape_of(record)}, but the source before it holds {_shape_of(first)}; "
+                "one run takes one shape"
+            )
+        self.records[record] = None
+        return None
+
+    def check_categories_were_found(self) -> None:
+        if absent := sorted(self.wanted - self.spellings.keys()):
+            found = ", ".join(self.spellings.values()) or "none"
+            raise InputError(f"--categories: the knowledge has no category {absent[0]!r} (it has: {found})")
+
+
+def _shape_of(record: Record) -> str:
+    return "senses" if isinstance(record, Sense) else "attributes"
+
+
+def _is_list_of_paths(source: object) -> bool:
+    return isinstance(source, list | tuple) and all(isinstance(item, str | os.PathLike) for item in source)

@@ -1,0 +1,37 @@
+"""Excel and OpenDocument workbooks."""
+
+from __future__ import annotations
+
+import io
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+
+from ...errors import InputError
+from ..options import FileOptions
+from ..table import Row, Table
+from .files import read_bytes
+
+
+def read_excel(path: Path, options: FileOptions) -> Table:
+    try:
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
+        sheets = {name: sheet for name in workbook.sheet_names if (sheet := workbook.get_sheet_by_name(name)).height}
+    except CalamineError as error:
+        raise InputError(f"{path.name}: not a readable workbook: {error}") from error
+    if not sheets:
+        raise InputError(f"{path.name}: the workbook is empty")
+    name = str(options.sheet or next(iter(sheets)))
+    if name not in sheets or (options.sheet is None and len(sheets) > 1):
+        raise InputError(f"{path.name}: choose one of its sheets with --sheet: {', '.join(sheets)}")
+    return Table(path.name, _rows(sheets[name]), details={"sheet": name})
+
+
+def _rows(sheet: CalamineSheet) -> list[Row]:
+    grid = sheet.to_python(skip_empty_area=False)
+    # A word merged down over its senses belongs to each of those rows.
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for cells in grid[top + 1 : bottom + 1]:
+            cells[left : left + 1] = grid[top][left : left + 1]
+    margin = sheet.start[1] if sheet.start else 0
+    return [Row.of(f"row {number}", cells[margin:]) for number, cells in enumerate(grid, 1)]

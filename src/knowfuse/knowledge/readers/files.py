@@ -1,0 +1,51 @@
+"""From a path to bytes or text."""
+
+from __future__ import annotations
+
+import bz2
+import gzip
+import lzma
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+
+import charset_normalizer
+
+from ...errors import InputError
+from ..records import clean
+
+DECOMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
+    ".gz": gzip.decompress,
+    ".bz2": bz2.decompress,
+    ".xz": lzma.decompress,
+}
+# What our users' editors and spreadsheets write. Among all encodings, short files are often misjudged.
+ENCODINGS = ["utf_8", "utf_16", "gb18030", "big5", "cp1252"]
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        content = DECOMPRESSORS.get(path.suffix.lower(), bytes)(path.read_bytes())
+    except (OSError, EOFError, ValueError, lzma.LZMAError, zlib.error) as error:
+        raise InputError(f"{path.name}: cannot be read: {error}") from error
+    if not content.strip():
+        raise InputError(f"{path.name}: the file is empty")
+    return content
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    content = read_bytes(path)
+    if encoding is None:
+        match = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0).best()
+        if match is None:
+            raise InputError(f"{path.name}: not text in an encoding that we know; name it with --encoding")
+        encoding = match.encoding
+    try:
+        return content.decode(encoding).removeprefix("\ufeff")
+    except (LookupError, UnicodeError) as error:
+        raise InputError(f"{path.name}: --encoding {encoding}: {error}") from error
+
+
+def read_passages(path: str | Path, encoding: str | None = None) -> list[str]:
+    """Plain text, one passage per line."""
+    return [passage for line in read_text(Path(path), encoding).splitlines() if (passage := clean(line))]

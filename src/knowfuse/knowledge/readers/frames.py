@@ -1,0 +1,41 @@
+"""Tables that are already in memory: `datasets.Dataset`, pandas, Polars, Arrow, or a list of dicts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from ...errors import InputError
+from ..table import Table
+
+
+def read_frame(source: Any) -> Table:
+    name = type(source).__name__
+    if isinstance(source, Mapping):
+        raise InputError(f"{name}: pass one table, such as one split of a DatasetDict, or a list of dicts")
+    records = list(_records(source))
+    if not all(isinstance(record, Mapping) for record in records):
+        raise InputError(f"{name}: expected a path, a data set, a data frame or a list of dicts")
+    return Table.of_mappings(name, numbered(records))
+
+
+def numbered(records: Iterable[Mapping[Any, Any]]) -> Iterator[tuple[str, Mapping[Any, Any]]]:
+    return ((f"row {number}", record) for number, record in enumerate(records, 1))
+
+
+def _records(source: Any) -> Iterable[Any]:
+    # Told apart by their methods, so that none of these libraries has to be installed.
+    if hasattr(source, "with_format"):
+        labels = {name: kind.names for name, kind in (source.features or {}).items() if hasattr(kind, "names")}
+        return (
+            {**row, **{name: dict(enumerate(names)).get(row[name]) for name, names in labels.items()}}
+            for row in source.with_format(None)
+        )
+    if hasattr(source, "reset_index"):
+        frame = source.reset_index(drop=not any(name and name not in source.columns for name in source.index.names))
+        return frame.astype(object).where(frame.notna(), None).to_dict("records")
+    for method in ("to_dicts", "to_pylist"):
+        if hasattr(source, method):
+            return getattr(source, method)()
+    records = source if isinstance(source, Iterable) else [source]
+    return (record._asdict() if hasattr(record, "_asdict") else record for record in records)

@@ -1,0 +1,88 @@
+"""JSON and JSON Lines, told apart by their content and not by their name."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ...errors import InputError
+from ..headers import kind_of
+from ..options import FileOptions
+from ..table import Row, Table
+from .files import read_text
+
+_NOT_SPACE = re.compile(r"\S")
+
+
+def read_json(path: Path, options: FileOptions) -> Table:
+    try:
+        values = list(_values(read_text(path, options.encoding)))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path.name}, line {error.lineno}: not valid JSON: {error.msg}") from error
+    except RecursionError as error:
+        raise InputError(f"{path.name}: the JSON is nested too deeply") from error
+    if len(values) == 1:
+        values = [(f"item {number}", item) for number, item in enumerate(_items(values[0][1]), 1)]
+    if all(isinstance(value, list) for _, value in values):
+        return Table(path.name, [Row.of(place, value) for place, value in values])
+    for place, value in values:
+        if not isinstance(value, dict):
+            raise InputError(f"{path.name}, {place}: expected an object with a key for each column")
+    return Table.of_mappings(path.name, values)
+
+
+def _values(text: str) -> Iterator[tuple[str, Any]]:
+    # Numbers stay as they were typed: 1e5 may be a name.
+    decoder = json.JSONDecoder(parse_int=str, parse_float=str, object_pairs_hook=_keep_repeated_keys, strict=False)
+    line, start, end = 1, 0, 0
+    while following := _NOT_SPACE.search(text, end):
+        line += text.count("\n", start, following.start())
+        start = following.start()
+        value, end = decoder.raw_decode(text, start)
+        yield f"line {line}", value
+
+
+def _keep_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    grouped: dict[str, list[Any]] = {}
+    for key, value in pairs:
+        grouped.setdefault(key, []).append(value)
+    return {key: values[0] if len(values) == 1 else values for key, values in grouped.items()}
+
+
+def _items(document: Any) -> list[Any]:
+    """The records of a file that is one JSON value."""
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else [document]
+    values = list(document.values())
+    # Keys that are mostly headers make this one record, or a table stored by column.
+    if 2 * sum(kind_of(key) is not None for key in document) > len(document) > 1:
+        if all(isinstance(value, list | dict) for value in values) and len(set(map(len, values))) == 1:
+            columns = [value.values() if isinstance(value, dict) else value for value in values]
+            return [dict(zip(document, cells, strict=True)) for cells in zip(*columns, strict=True)]
+        if not any(_holds_records(value) for value in values):
+            return [document]
+    if len(wrapped := [value for value in values if _holds_records(value)]) == 1:
+        return wrapped[0]
+    return [item for key, value in document.items() for item in _keyed_items(key, value)]
+
+
+def _holds_records(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(map(_is_named, value))
+
+
+def _is_named(value: Any) -> bool:
+    return isinstance(value, dict) and any(kind_of(key) in ("term", "entity") for key in value)
+
+
+def _keyed_items(key: str, value: Any) -> Iterator[dict[str, Any]]:
+    """A mapping from each term to its definition, to its facts, or to a list of either."""
+    for item in value if isinstance(value, list) and value else [value]:
+        if _is_named(item):
+            yield item
+        elif not isinstance(item, dict):
+            yield {"term": key, "definition": item}
+        else:
+            yield {"term" if "sentence" in map(kind_of, item) else "entity": key, **item}

@@ -1,0 +1,57 @@
+"""What a lexicon holds, and what a reader hands to it."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+GLOSSARY_CATEGORY = "definition"
+
+# Exports often spell a line break as backslash and n. Before a lower-case letter it is more likely TeX or a path.
+_SPELLED_BREAK = re.compile(r"(?:\\r)?\\n(?![a-z])")
+_INVISIBLE = re.compile("[\u200b\ufeff]")
+
+
+class Sense(NamedTuple):
+    """`word` means `sense` in `sentence`, where it is part of `phrase`. The last two may be empty."""
+
+    word: str
+    sense: str
+    sentence: str = ""
+    phrase: str = ""
+
+
+class Attribute(NamedTuple):
+    """`text` is a fact of the kind `category` about `entity`."""
+
+    entity: str
+    category: str
+    text: str
+
+
+Record = Sense | Attribute
+
+
+@dataclass
+class Entry:
+    """One row, term or synset of a source: the records that it gives, or the reason why it gives none."""
+
+    place: str
+    records: list[Record] = field(default_factory=list)
+    problem: str = ""
+
+
+@dataclass
+class Reading:
+    """A source's entries, and how they were read, for `knowfuse inspect` and the report."""
+
+    entries: Iterable[Entry]
+    details: dict[str, object] = field(default_factory=dict)
+
+
+def clean(text: str) -> str:
+    """One spelling for text that reads the same: composed accents and single spaces."""
+    return " ".join(unicodedata.normalize("NFC", _SPELLED_BREAK.sub(" ", _INVISIBLE.sub("", text))).split())

@@ -1,0 +1,98 @@
+"""Rows of text, whichever format they came from."""
+
+from __future__ import annotations
+
+import datetime
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..errors import InputError
+
+_CHINESE = re.compile("[\u3400-\u9fff]")
+
+
+@dataclass(slots=True)
+class Row:
+    """A cell is a list of texts: none if it is empty, several if the format has lists."""
+
+    place: str
+    cells: list[list[str]]
+
+    @classmethod
+    def of(cls, place: str, values: Iterable[Any]) -> Row:
+        return cls(place, [texts_of(value) for value in values])
+
+    @property
+    def width(self) -> int:
+        """The number of cells up to the last one that is filled."""
+        return next((at for at in range(len(self.cells), 0, -1) if self.cells[at - 1]), 0)
+
+    def items(self, position: int | None) -> list[str]:
+        return self.cells[position] if position is not None and position < len(self.cells) else []
+
+    def text(self, position: int | None) -> str:
+        items = self.items(position)
+        if len(items) == 1:
+            return items[0]
+        return ("、" if any(map(_CHINESE.search, items)) else "; ").join(items)
+
+
+@dataclass
+class Table:
+    """With `has_header` the first row holds the column names. Without, that remains to be found out."""
+
+    name: str
+    rows: list[Row]
+    has_header: bool = False
+    details: dict[str, object] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.rows = [row for row in self.rows if row.width]
+        if not self.rows:
+            raise InputError(f"{self.name}: it is empty")
+
+    @classmethod
+    def of_mappings(cls, name: str, mappings: Iterable[tuple[str, Mapping[Any, Any]]]) -> Table:
+        """A table from (place, record) pairs. Records need not have the same keys."""
+        flat = [(place, part) for place, mapping in mappings for part in _unnest(mapping)]
+        keys = list(dict.fromkeys(key for _, mapping in flat for key in mapping))
+        rows = [Row.of(place, map(mapping.get, keys)) for place, mapping in flat]
+        return cls(name, [Row.of("header", keys), *rows], has_header=True)
+
+
+def _unnest(mapping: Mapping[Any, Any]) -> Iterator[Mapping[Any, Any]]:
+    """A word with a list of sense objects becomes one row per sense."""
+    for key, value in mapping.items():
+        if key in ("senses", "definitions", "meanings", "释义", "义项") and _is_list_of_objects(value):
+            outer = {name: other for name, other in mapping.items() if name != key}
+            for inner in value:
+                yield from _unnest({**outer, **inner})
+            return
+    yield mapping
+
+
+def _is_list_of_objects(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, Mapping) for item in value)
+
+
+def texts_of(value: Any) -> list[str]:
+    """A value as the user would see it in a cell."""
+    if isinstance(value, str):
+        return [value] if value.strip() else []
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    if isinstance(value, list | tuple | set):
+        return [text for item in value for text in texts_of(item)]
+    if value is None or value != value:
+        return []
+    if isinstance(value, bytes):
+        return texts_of(value.decode())
+    if isinstance(value, float) and value.is_integer():
+        return [str(int(value))]
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return [str(value.date())]
+    return [str(value)]

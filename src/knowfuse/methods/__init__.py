@@ -1,0 +1,13 @@
+"""One folder per infusion method, and what they share. A new method is its folder and a line in `METHODS`."""
+
+from ..errors import InputError
+from .long_answer import LongAnswerTrainer
+from .trainer import InfusionTrainer
+
+METHODS: dict[str, type[InfusionTrainer]] = {"long_answer": LongAnswerTrainer}
+
+
+def trainer_for(method: str) -> type[InfusionTrainer]:
+    if method not in METHODS:
+        raise InputError(f"--method: {method!r} is not one of {', '.join(METHODS)}")
+    return METHODS[method]

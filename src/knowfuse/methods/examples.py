@@ -1,0 +1,59 @@
+"""Training examples that are drawn anew each epoch, and the order in which they are batched."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from random import Random
+from typing import Any
+
+from torch.utils.data import Dataset, Sampler
+
+STEPS_SORTED_TOGETHER = 50
+
+
+class Examples(Dataset[Any]):
+    """An example depends on the seed, the epoch and its index alone, and so not on batching or on processes."""
+
+    def __init__(self, size: int, seed: int) -> None:
+        self.size, self.seed, self.epoch = size, seed, 0
+
+    def build(self, index: int, random: Random) -> Any:
+        """The example, which has `input_ids`."""
+        raise NotImplementedError
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __getitem__(self, index: int) -> Any:
+        return self.build(range(self.size)[index], Random(f"{self.seed} {self.epoch} {index}"))
+
+    @cached_property
+    def lengths(self) -> list[int]:
+        return [len(self.build(index, Random(f"{self.seed} 0 {index}")).input_ids) for index in range(self.size)]
+
+
+class SimilarLengthSampler(Sampler[int]):
+    """Steps of similar length, which wastes little on padding, in random order.
+
+    The stock sampler runs from long to short. Length goes with category, so the last steps would favour one.
+    """
+
+    def __init__(self, examples: Examples, examples_per_step: int) -> None:
+        self.examples, self.step_size = examples, examples_per_step
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def __iter__(self) -> Iterator[int]:
+        random = Random(f"{self.examples.seed} {self.examples.epoch}")
+        order = random.sample(range(len(self)), len(self))
+        remainder = len(order) % self.step_size
+        last_step, order = order[:remainder], order[remainder:]
+        span = self.step_size * STEPS_SORTED_TOGETHER
+        for start in range(0, len(order), span):
+            order[start : start + span] = sorted(order[start : start + span], key=self.examples.lengths.__getitem__)
+        steps = [order[start : start + self.step_size] for start in range(0, len(order), self.step_size)]
+        random.shuffle(steps)
+        for step in (*steps, last_step):
+            yield from step

@@ -1,0 +1,78 @@
+"""The training examples and their collator. With the model, they also train under the stock `Trainer`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+import torch
+
+from ...knowledge.records import Record
+from ...tokenization.long_answer_prompts import Prompt, PromptBuilder, pad_rows
+from ..examples import Examples
+from ..masking import NOT_PREDICTED, mask_tokens
+from .config import LongAnswerConfig
+from .questions import Questions
+from .split import Split, candidates_of
+
+
+@dataclass
+class Example:
+    prompt: Prompt
+    labels: Sequence[int]
+    mlm_targets: Sequence[int]
+
+    @property
+    def input_ids(self) -> list[int]:
+        return self.prompt.input_ids
+
+
+def passage_of(record: Record) -> str:
+    """The record's running text: its sentence or fact, or else its definition."""
+    return record[2] or record[1]
+
+
+class LongAnswerExamples(Examples):
+    """One example per record, followed by `mlm_ratio` times as many of plain MLM on the records' texts."""
+
+    def __init__(self, split: Split, tokenizer: Any, args: LongAnswerConfig) -> None:
+        self.records, self.objective = split.train, args.objective
+        self.builder: PromptBuilder = tokenizer.prompt_builder
+        self.vocabulary_size = len(tokenizer)
+        # Held-out answers stay out, or they would be learned as ones that are never right.
+        self.questions = Questions(self.builder, candidates_of(split.kept), args.max_candidates)
+        seed = args.seed if args.data_seed is None else args.data_seed
+        super().__init__(len(self.records) + math.floor((args.mlm_ratio or 0) * len(self.records)), seed)
+
+    def build(self, index: int, random: Random) -> Example:
+        if index >= len(self.records):
+            return self._masked(self.builder.plain(passage_of(random.choice(self.records))), random)
+        record = self.records[index]
+        if self.objective == "mlm":
+            return self._masked(self.builder.plain(*record[:3]), random)
+        if self.objective == "prompt_mlm":
+            return self._masked(self.builder.build(record._asdict(), {}).input_ids, random)
+        prompt, labels = self.questions.ask(record, random)
+        return Example(prompt, labels, [NOT_PREDICTED] * len(prompt.input_ids))
+
+    def _masked(self, ids: list[int], random: Random) -> Example:
+        inputs, targets = mask_tokens(ids, self.builder.mask_id, self.vocabulary_size, random)
+        return Example(Prompt(inputs), [0] * len(self.builder.settings.slots), targets)
+
+
+class LongAnswerCollator:
+    def __init__(self, tokenizer: Any) -> None:
+        self.builder: PromptBuilder = tokenizer.prompt_builder
+
+    def __call__(self, examples: Sequence[Example]) -> dict[str, torch.Tensor]:
+        prompts = [example.prompt for example in examples]
+        candidates = [prompt.candidates.get(slot) for prompt in prompts for slot in self.builder.settings.slots]
+        return {
+            **self.builder.pad(prompts),
+            "candidate_ids": self.builder.pad_candidates(candidates).unflatten(0, (len(prompts), -1)),
+            "labels": torch.tensor([example.labels for example in examples]),
+            "mlm_targets": pad_rows([example.mlm_targets for example in examples], NOT_PREDICTED),
+        }

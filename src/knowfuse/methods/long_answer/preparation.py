@@ -1,0 +1,61 @@
+"""Fitting the backbone's tokenizer and the prompts to a lexicon."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from ...errors import InputError
+from ...knowledge import Lexicon
+from ...tokenization import LongAnswerTokenizer
+from ...tokenization.long_answer_answers import NUM_DIGITS
+from ...tokenization.long_answer_prompts import PromptSettings
+from ..backbone import Backbone
+from ..vocabulary import as_tokenizer, extend_vocabulary
+from .config import LongAnswerConfig
+from .split import candidates_of
+from .templates import choose_template, count_learned_runs
+
+
+def prepare_tokenizer(
+    backbone: Backbone, lexicon: Lexicon, args: LongAnswerConfig
+) -> tuple[LongAnswerTokenizer, dict[str, Any]]:
+    """The tokenizer that the checkpoint will carry, and the report's figures on unknown tokens."""
+    candidates, config = candidates_of(lexicon.records), backbone.model.config
+    template = choose_template(args.prompt, lexicon)
+    if count_learned_runs(template) * args.prompt_length > (room := config.num_virtual_tokens - NUM_DIGITS):
+        raise InputError(f"--prompt_length: a template has room for {room} learned tokens in all")
+    assert args.answer and args.max_context_length, "the trainer settles these first"
+    settings = PromptSettings(
+        template,
+        _slots(candidates, args),
+        args.answer,
+        args.prompt_length,
+        args.max_answer_length,
+        args.max_context_length,
+    )
+    backend, figures = extend_vocabulary(backbone, set(_names(lexicon)))
+    tokenizer = as_tokenizer(LongAnswerTokenizer, backend, backbone.tokenizer)
+    tokenizer.model_max_length = min(tokenizer.model_max_length, config.max_position_embeddings)
+    tokenizer.tables = {"prompts": asdict(settings), "candidates": candidates}
+    return tokenizer, figures
+
+
+def _names(lexicon: Lexicon) -> Iterator[str]:
+    """Words and senses, or entities and categories."""
+    for record in lexicon.records:
+        yield from record[:2]
+
+
+def _slots(candidates: dict[str, Any], args: LongAnswerConfig) -> list[str]:
+    if "sense" in candidates:
+        if not (args.entity_slot and args.category_slot):
+            raise InputError("--no_entity_slot and --no_category_slot are for attributes, and the knowledge has senses")
+        if len({sense for senses in candidates["sense"].values() for sense in senses}) < 2:
+            raise InputError("there is nothing to learn: the knowledge needs at least two senses")
+        return ["sense"]
+    wanted = {"entity": args.entity_slot, "category": args.category_slot}
+    if not (slots := [slot for slot, is_wanted in wanted.items() if is_wanted and len(candidates[slot]) > 1]):
+        raise InputError("there is nothing to learn: it takes a slot with at least two entities or categories")
+    return slots

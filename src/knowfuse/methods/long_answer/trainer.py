@@ -1,0 +1,135 @@
+from __future__ import annotations
+
+import copy
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tqdm.auto import tqdm
+from transformers import set_seed
+
+from ...errors import InputError
+from ...knowledge import Lexicon, LexiconOptions, read_passages
+from ...modeling import BertForLongAnswerPrompt
+from ..backbone import load_backbone
+from ..masking import LanguageCheck
+from ..output import check_output_dir
+from ..ranking import accuracy
+from ..trainer import InfusionTrainer
+from .config import LongAnswerConfig
+from .examples import LongAnswerCollator, LongAnswerExamples, passage_of
+from .preparation import prepare_tokenizer
+from .probe import Outcomes, Probe
+from .split import askable, split_lexicon
+
+logger = logging.getLogger(__name__)
+
+TRAINED_PROBE_SIZE = 200
+MLM_PASSAGES = 300
+MLM_PASSAGE_LENGTH = 60
+
+
+@dataclass
+class Measurement:
+    held_out: Outcomes
+    trained: Outcomes
+    mlm_loss: float
+
+
+class LongAnswerTrainer(InfusionTrainer):
+    """Infuses a `Lexicon` into a BERT.
+
+    Args:
+        model: The backbone's Hub id or folder.
+        args: The settings, or just the output folder.
+        knowledge: A `Lexicon`, or anything that `Lexicon.load` takes.
+        kwargs: For `Trainer`, such as `callbacks`.
+
+    Example:
+        >>> report = LongAnswerTrainer("google-bert/bert-base-uncased", "out", "glossary.csv").infuse()
+    """
+
+    method = "long_answer"
+    config_class = LongAnswerConfig
+    knowledge_class = Lexicon
+    options_class = LexiconOptions
+
+    def __init__(self, model: str | Path, args: LongAnswerConfig | str | Path, knowledge: Any, **kwargs: Any) -> None:
+        # A copy, since the defaults that get settled here would be wrong for the caller's next run.
+        args = copy.copy(args) if isinstance(args, LongAnswerConfig) else LongAnswerConfig(output_dir=str(args))
+        check_output_dir(args.output_dir, args.resume_from_checkpoint)
+        self.lexicon = lexicon = knowledge if isinstance(knowledge, Lexicon) else Lexicon.load(knowledge)
+        self.split = split = split_lexicon(lexicon, args)
+        passages = (
+            read_passages(args.mlm_eval_file)
+            if args.mlm_eval_file
+            else list(map(passage_of, split.probe or split.train))
+        )
+
+        set_seed(args.seed)
+        backbone = load_backbone(model, BertForLongAnswerPrompt, args.dropout)
+        args.fit_method_defaults(lexicon.shape, backbone.has_mlm_head)
+        backbone.model.config.answer = args.answer
+        tokenizer, self.vocabulary_figures = prepare_tokenizer(backbone, lexicon, args)
+        builder, examples = tokenizer.prompt_builder, LongAnswerExamples(split, tokenizer, args)
+
+        can_be_asked = askable(lexicon)
+        trained = [record for record in split.train if record in can_be_asked][:TRAINED_PROBE_SIZE]
+        self.held_out_probe, self.trained_probe = Probe(split.probe, lexicon, builder), Probe(trained, lexicon, builder)
+        self.language_check = LanguageCheck(
+            [builder.plain(text, max_length=MLM_PASSAGE_LENGTH) for text in passages[:MLM_PASSAGES]], tokenizer
+        )
+        longest = max(*examples.lengths, *(len(prompt.input_ids) for prompt in self.held_out_probe.prompts), 0)
+        if longest > tokenizer.model_max_length:
+            raise InputError(
+                f"a prompt has {longest} tokens and the backbone takes {tokenizer.model_max_length}; "
+                "lower --max_context_length or --max_answer_length"
+            )
+        collator = LongAnswerCollator(tokenizer)
+        super().__init__(backbone, args, examples, data_collator=collator, processing_class=tokenizer, **kwargs)
+        logger.info(
+            f"Training on {len(split.train):,} of {len(lexicon):,} records with {args.answer} answers. "
+            f"Held out for the probe: {split.num_held_out:,} (--probe_fraction 0 holds out none)."
+        )
+
+    def measure(self, label: str) -> Measurement:
+        size, probes = self.args.per_device_eval_batch_size, (self.held_out_probe, self.trained_probe)
+        is_quiet = self.args.disable_tqdm or not self.is_world_process_zero()
+        with tqdm(total=sum(map(len, probes)), desc=label, disable=is_quiet) as progress:
+            held_out, trained = (probe.run(self.model, size, progress) for probe in probes)
+            return Measurement(held_out, trained, self.language_check.loss(self.model, size))
+
+    def findings(self, before: Measurement, after: Measurement) -> dict[str, Any]:
+        split, slot = self.split, self.held_out_probe.slots[0]
+        if split.probe:
+            probe = self.held_out_probe.report(before.held_out, after.held_out, split.train)
+        else:
+            probe = {"metric": f"{slot}_accuracy", "n": 0, "baseline": None, "before": None, "after": None}
+        trained = {"n": len(self.trained_probe), "before": None, "after": None}
+        if trained["n"]:
+            trained |= {"before": accuracy(before.trained[slot]), "after": accuracy(after.trained[slot])}
+        return {
+            "knowledge": self.lexicon.summary(),
+            "split": {
+                "trained": len(split.train),
+                "held_out": split.num_held_out,
+                "left_out": len(split.kept) - len(split.train),
+                "held_out_by": split.held_out_by,
+                "questions_with_untrained_answer": self._count_untrained_answers(slot),
+            },
+            "probe": probe,
+            "trained_probe": trained,
+            "mlm_loss": {
+                "text": Path(self.args.mlm_eval_file or ("held-out texts" if split.probe else "trained texts")).name,
+                "n": len(self.language_check.rows),
+                "new_head": not self.backbone.has_mlm_head,
+                "before": before.mlm_loss,
+                "after": after.mlm_loss,
+            },
+            "vocabulary": self.vocabulary_figures,
+        }
+
+    def _count_untrained_answers(self, slot: str) -> int:
+        answers = {getattr(record, slot) for record in self.split.train}
+        return sum(getattr(record, slot) not in answers for record in self.split.probe)

@@ -1,0 +1,27 @@
+"""The folder that a command writes."""
+
+from __future__ import annotations
+
+import tempfile
+from pathlib import Path
+
+from ..errors import InputError
+
+REPORT_FILE = "infusion_report.json"
+
+
+def check_output_dir(path: str | Path, resume_from: str | None = None) -> None:
+    """Refuse a folder that holds other work or cannot be written, before any time is spent. Creates nothing."""
+    folder = Path(path)
+    try:
+        with tempfile.TemporaryFile(dir=next(each for each in (folder, *folder.absolute().parents) if each.exists())):
+            pass
+    except OSError as error:
+        raise InputError(f"{path}: cannot write a folder here: {error.strerror}") from error
+    if resume_from and not Path(resume_from, "trainer_state.json").is_file():
+        raise InputError(f"--resume_from_checkpoint: {resume_from} is not an intermediate checkpoint")
+    held = sorted(entry.name for entry in folder.glob("[!.]*"))
+    if resume_from and Path(resume_from).resolve().parent == folder.resolve():
+        held = [name for name in held if not name.startswith("checkpoint-") and name != "runs"]
+    if held:
+        raise InputError(f"{path}: the folder already holds other work ({held[0]}); choose a new or empty one")

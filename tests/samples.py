@@ -1,0 +1,76 @@
+"""Small made-up knowledge, and a tiny random BERT that can spell it."""
+
+import csv
+import itertools
+import json
+import string
+from pathlib import Path
+
+import pytest
+
+SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+CUES = {
+    ("bank", "a place that keeps money"): ["loan", "cash", "account"],
+    ("bank", "the edge of a river"): ["water", "mud", "fish"],
+    ("bat", "a flying animal"): ["cave", "night", "wings"],
+    ("bat", "a club for hitting a ball in a game"): ["swing", "pitch", "score"],
+}
+FILLERS = ["today", "again", "there", "slowly", "first", "later", "often", "twice"]
+SENSES = [
+    {"word": word, "sense": sense, "sentence": f"{filler} the {word} and the {cue}"}
+    for (word, sense), cues in CUES.items()
+    for cue, filler in itertools.product(cues, FILLERS)
+]
+SIGNS = {"flu": "fever", "gout": "toe", "hay fever": "pollen", "chronic kidney disease": "urine"}
+ATTRIBUTES = [
+    {"entity": entity, "category": category, "text": f"{verb} the {sign} {filler}"}
+    for entity, sign in SIGNS.items()
+    for (category, verb), filler in itertools.product([("symptom", "notice"), ("treatment", "treat")], FILLERS)
+]
+GLOSSARY = [
+    {"term": "apnea", "definition": "a pause in breathing, often in sleep"},
+    {"term": "Ménière's disease", "definition": 'a disorder of the "inner" ear; it causes vertigo'},
+    {"term": "NA", "definition": "not applicable to this patient"},
+    {"term": "007", "definition": "the code of the night ward"},
+    {"term": "1e5", "definition": "one hundred thousand cells"},
+    {"term": "null", "definition": "a variant with no function"},
+]
+
+
+def shared_file(name):
+    if not (SHARED_DATA / name).exists():
+        pytest.skip(f"the public file {name} is not beside the checkout")
+    return SHARED_DATA / name
+
+
+def write_csv(path, rows, encoding="utf-8", **dialect):
+    with path.open("w", newline="", encoding=encoding) as file:
+        writer = csv.DictWriter(file, list(rows[0]), **dialect)
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
+
+
+def save_tiny_bert(folder, model_class="BertForPreTraining", lowercase=True):
+    import torch
+    import transformers
+
+    words = {word for row in SENSES + ATTRIBUTES for value in row.values() for word in value.split()}
+    letters = string.ascii_lowercase + string.digits
+    pieces = {*words, *letters, *(f"##{letter}" for letter in letters), *string.punctuation, *"的意思是。水果苹"}
+    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(pieces)]
+    config = transformers.BertConfig(
+        vocab_size=len(vocabulary),
+        hidden_size=32,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        intermediate_size=64,
+        max_position_embeddings=160,
+    )
+    torch.manual_seed(0)
+    getattr(transformers, model_class)(config).save_pretrained(folder)
+    (folder / "vocab.txt").write_text("\n".join(vocabulary), encoding="utf-8")
+    settings = {"tokenizer_class": "BertTokenizer", "do_lower_case": lowercase}
+    (folder / "tokenizer_config.json").write_text(json.dumps(settings))
+    return folder

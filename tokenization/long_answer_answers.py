@@ -1,0 +1,89 @@
+"""Candidate answers as token ids. The slot is sized from all candidates, so its length never tells which is right."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+
+import torch
+
+PADDING = -100
+NUM_DIGITS = 10
+# A mean of states needs no room for the answer's tokens.
+SIMILARITY_SLOT_LENGTH = 4
+SIMILARITY_ANSWER_LENGTH = 64
+
+
+def virtual_token(index: int) -> int:
+    """The first `NUM_DIGITS` virtual tokens are digits, and the rest are for prompts."""
+    return -1 - index
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """`ids` has one row per name."""
+
+    names: Sequence[str]
+    ids: torch.Tensor
+    slot_length: int
+
+    def select(self, indices: Sequence[int]) -> Candidates:
+        return Candidates([self.names[index] for index in indices], self.ids[list(indices)], self.slot_length)
+
+
+def discrete_answers(
+    names: Sequence[str], tokens: Sequence[list[int]], end: int, max_length: int, min_length: int = 1
+) -> Candidates:
+    """Each answer's first tokens, filled up with `end`. Answers that start alike go on with what tells them apart."""
+    whole = [[*answer, end] for answer in tokens]
+    rows = [answer[:max_length] for answer in whole]
+    for alike in _groups(map(tuple, rows)):
+        for index, tail in zip(alike, _telling_tails([whole[index] for index in alike]), strict=True):
+            rows[index] += tail
+    length = max(min_length, *map(len, rows))
+    return Candidates(names, _stack(rows, length, end), length)
+
+
+def continuous_answers(names: Sequence[str], numbers: Sequence[int], count: int) -> Candidates:
+    """One virtual token per digit of each answer's number, of `count` in all."""
+    rows = [_digits(number, count) for number in numbers]
+    return Candidates(names, torch.tensor(rows), len(rows[0]))
+
+
+def similarity_answers(names: Sequence[str], tokens: Sequence[list[int]]) -> Candidates:
+    """Each answer's tokens. Those with the same tokens, in any order, would have one mean, so they get a number."""
+    rows = [answer[:SIMILARITY_ANSWER_LENGTH] for answer in tokens]
+    for alike in _groups(tuple(sorted(row)) for row in rows):
+        for number, index in enumerate(alike[1:], 1):
+            rows[index] += [virtual_token(0)] * (number // NUM_DIGITS) + [virtual_token(number % NUM_DIGITS)]
+    return Candidates(names, _stack(rows, max(map(len, rows)), PADDING), SIMILARITY_SLOT_LENGTH)
+
+
+def _telling_tails(answers: list[list[int]]) -> list[list[int]]:
+    """For each answer, its tokens at the places where the answers branch. Equal answers are numbered."""
+    if len(answers) == 1:
+        return [[]]
+    branching = next((tokens for tokens in zip(*answers, strict=False) if len(set(tokens)) > 1), None)
+    if branching is None:
+        return [_digits(number, len(answers)) for number in range(len(answers))]
+    tails = [[token] for token in branching]
+    for branch in _groups(branching):
+        for index, tail in zip(branch, _telling_tails([answers[index] for index in branch]), strict=True):
+            tails[index] += tail
+    return tails
+
+
+def _groups(keys: Iterable[Hashable]) -> list[list[int]]:
+    indices = defaultdict(list)
+    for index, key in enumerate(keys):
+        indices[key].append(index)
+    return list(indices.values())
+
+
+def _digits(number: int, count: int) -> list[int]:
+    return [virtual_token(int(digit)) for digit in str(number).zfill(len(str(count - 1)))]
+
+
+def _stack(rows: list[list[int]], length: int, filler: int) -> torch.Tensor:
+    return torch.tensor([row + [filler] * (length - len(row)) for row in rows])

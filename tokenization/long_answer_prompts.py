@@ -1,0 +1,208 @@
+"""Prompts as token ids. Training, the probe and the pipeline all build them here, so they cannot drift apart."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import count, islice
+from string import Formatter
+from typing import Any
+
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from .long_answer_answers import (
+    NUM_DIGITS,
+    PADDING,
+    Candidates,
+    continuous_answers,
+    discrete_answers,
+    similarity_answers,
+    virtual_token,
+)
+from .plain_text import PlainTextEncoder, find_word, split_at_name
+
+CANDIDATE_KEYS = {"sense": "senses", "entity": "entities", "category": "categories"}
+MAX_WORD_LENGTH = 32
+
+
+@dataclass(frozen=True)
+class PromptSettings:
+    """
+    Args:
+        template: Text with `{word} {sense} {sentence}` or `{entity} {category} {text}`. Each `{prompt}` stands for
+            `prompt_length` learned tokens.
+        slots: The fields that the model fills in.
+    """
+
+    template: str
+    slots: Sequence[str]
+    answer: str
+    prompt_length: int
+    max_answer_length: int
+    max_context_length: int
+
+
+@dataclass
+class Prompt:
+    input_ids: list[int]
+    candidates: Mapping[str, Candidates] = field(default_factory=dict)
+    slot_positions: Mapping[str, range] = field(default_factory=dict)
+    focus: Sequence[int] = ()
+
+
+class PromptBuilder:
+    """`known` lists the infused candidates: `{"sense": {word: senses}}`, or `{"entity": ..., "category": ...}`."""
+
+    def __init__(self, tokenizer: Any, settings: PromptSettings, known: Mapping[str, Any]) -> None:
+        self.settings, self.known = settings, known
+        self.needs = ("word", "sentence") if "sense" in known else ("text",)
+        self.encode = PlainTextEncoder(tokenizer)
+        self.start_id, self.end_id = tokenizer.cls_token_id, tokenizer.sep_token_id
+        self.mask_id, self.pad_id, self.unknown_id = (
+            tokenizer.mask_token_id,
+            tokenizer.pad_token_id,
+            tokenizer.unk_token_id,
+        )
+        self._template = [(self.encode(text), name) for text, name, _, _ in Formatter().parse(settings.template)]
+        self._known_candidates: dict[tuple[str, str], Candidates] = {}
+
+    def ask(self, query: Mapping[str, Any]) -> Prompt:
+        """The prompt for a user's query, with the query's own candidates or else the infused ones."""
+        if not all(isinstance(query.get(name), str) and query[name].strip() for name in self.needs):
+            raise ValueError(f"this model needs a {' and a '.join(self.needs)}")
+        for slot, key in CANDIDATE_KEYS.items():
+            if query.get(key) is not None and slot not in self.settings.slots:
+                raise ValueError(f"this model does not rank {key}")
+        fields = {
+            name: " ".join(unicodedata.normalize("NFC", query.get(name) or "").split())
+            for name in (*self.needs, "phrase")
+        }
+        candidates = {}
+        for slot in self.settings.slots:
+            names = query.get(CANDIDATE_KEYS[slot])
+            if names is None:
+                candidates[slot] = self.known_candidates(
+                    slot, self._headword(fields["word"]) if slot == "sense" else ""
+                )
+            elif isinstance(names, str) or not len(names) or not all(isinstance(name, str) for name in names):
+                raise ValueError(f"{CANDIDATE_KEYS[slot]} must be a list of one or more texts")
+            else:
+                candidates[slot] = self.candidates(slot, list(dict.fromkeys(names)), fields.get("word", ""))
+        return self.build(fields, candidates)
+
+    def _headword(self, word: str) -> str:
+        for spelling in (word, word.lower(), word.capitalize()):
+            if spelling in self.known["sense"]:
+                return spelling
+        raise ValueError(f"{word!r} is not in the infused dictionary; pass the senses to choose from")
+
+    def known_candidates(self, slot: str, word: str = "") -> Candidates:
+        if (slot, word) not in self._known_candidates:
+            names = self.known[slot][word] if slot == "sense" else self.known[slot]
+            self._known_candidates[slot, word] = self._as_candidates(slot, names, word)
+        return self._known_candidates[slot, word]
+
+    def candidates(self, slot: str, names: Sequence[str], word: str = "") -> Candidates:
+        # Entities and categories were trained in a slot of one length, so a few short ones must not shrink it.
+        return self._as_candidates(slot, names, word, 1 if slot == "sense" else self.known_candidates(slot).slot_length)
+
+    def _as_candidates(self, slot: str, names: Sequence[str], word: str, min_length: int = 1) -> Candidates:
+        if self.settings.answer == "continuous":
+            numbers, total = self._numbers[slot]
+            if unseen := [name for name in names if name not in numbers]:
+                raise ValueError(
+                    f"a model with continuous answers ranks only what it was infused with, not {unseen[0]!r}"
+                )
+            return continuous_answers(
+                names, [numbers[name].get(word, min(numbers[name].values())) for name in names], total
+            )
+        tokens = [self.encode(name) or [self.unknown_id] for name in names]
+        if self.settings.answer == "similarity":
+            return similarity_answers(names, tokens)
+        return discrete_answers(names, tokens, self.end_id, self.settings.max_answer_length, min_length)
+
+    @cached_property
+    def _numbers(self) -> dict[str, tuple[dict[str, dict[str, int]], int]]:
+        """For each slot: answer -> word -> its number, and how many there are. A word's senses count up in a row."""
+        by_slot = {}
+        for slot, known in self.known.items():
+            pairs = [
+                (word, name) for word, names in (known if slot == "sense" else {"": known}).items() for name in names
+            ]
+            numbers: dict[str, dict[str, int]] = {}
+            for number, (word, name) in enumerate(pairs):
+                numbers.setdefault(name, {})[word] = number
+            by_slot[slot] = (numbers, len(pairs))
+        return by_slot
+
+    def build(self, fields: Mapping[str, str], candidates: Mapping[str, Candidates]) -> Prompt:
+        """Fill the template. A field with candidates becomes a slot; one with neither these nor a value is left out."""
+        ids, slot_positions, focus = [self.start_id], {}, range(0)
+        learned = map(virtual_token, count(NUM_DIGITS))
+        for literal, name in self._template:
+            ids += literal
+            if name in candidates:
+                slot_positions[name] = range(len(ids), len(ids) + candidates[name].slot_length)
+                ids += [self.mask_id] * candidates[name].slot_length
+            elif name == "prompt":
+                ids += islice(learned, self.settings.prompt_length)
+            elif name == "sentence":
+                before, word, after = self._around_word(fields)
+                focus = range(len(ids) + len(before), len(ids) + len(before) + len(word))
+                ids += before + word + after
+            elif name == "text":
+                ids += self._without_name(fields["text"], fields.get("hidden", ""))
+            elif name in fields:
+                ids += self.encode(fields[name])[:MAX_WORD_LENGTH]
+        return Prompt([*ids, self.end_id], candidates, slot_positions, focus)
+
+    def plain(self, *texts: str, max_length: int | None = None) -> list[int]:
+        """Texts with no prompt around them, each cut to `max_length` or else to the length of a context."""
+        ids = [token for text in texts for token in self.encode(text)[: max_length or self.settings.max_context_length]]
+        return [self.start_id, *ids, self.end_id]
+
+    def _around_word(self, fields: Mapping[str, str]) -> tuple[list[int], list[int], list[int]]:
+        """The sentence before, at and after the word, cropped around it."""
+        sentence, room = fields["sentence"], self.settings.max_context_length
+        start, end = find_word(sentence, fields["word"], fields.get("phrase", ""))
+        before, word, after = map(self.encode, (sentence[:start], sentence[start:end], sentence[end:]))
+        word = word[:room]
+        room -= len(word)
+        kept_before = min(len(before), max(room // 2, room - len(after)))
+        return before[len(before) - kept_before :], word, after[: room - kept_before]
+
+    def _without_name(self, text: str, name: str) -> list[int]:
+        """One mask per mention, however long the name is."""
+        parts = split_at_name(text, name) if name else [text]
+        ids = [token for part in parts for token in (self.mask_id, *self.encode(part))]
+        return ids[1 : 1 + self.settings.max_context_length]
+
+    def pad(self, prompts: Sequence[Prompt]) -> dict[str, torch.Tensor]:
+        """The model's inputs, but for the candidates."""
+        input_ids = pad_rows([prompt.input_ids for prompt in prompts], self.pad_id)
+        focus_mask = torch.zeros_like(input_ids)
+        for row, prompt in zip(focus_mask, prompts, strict=True):
+            row[list(prompt.focus)] = 1
+        positions = [prompt.slot_positions.get(slot, [PADDING]) for prompt in prompts for slot in self.settings.slots]
+        return {
+            "input_ids": input_ids,
+            "attention_mask": pad_rows([[1] * len(prompt.input_ids) for prompt in prompts], 0),
+            "focus_mask": focus_mask,
+            "slot_positions": pad_rows(positions, PADDING).unflatten(0, (len(prompts), -1)),
+        }
+
+    @staticmethod
+    def pad_candidates(candidates: Sequence[Candidates | None]) -> torch.Tensor:
+        shapes = [each.ids.shape for each in candidates if each is not None] or [torch.Size((1, 1))]
+        padded = torch.full((len(candidates), *map(max, zip(*shapes, strict=True))), PADDING)
+        for row, each in zip(padded, candidates, strict=True):
+            if each is not None:
+                row[: each.ids.shape[0], : each.ids.shape[1]] = each.ids
+        return padded
+
+
+def pad_rows(rows: Sequence[Sequence[int]], filler: int) -> torch.Tensor:
+    return pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=filler)
