@@ -12,13 +12,19 @@ FORMAT_VERSION = 1
 
 
 class KnowfuseConfig(BertConfig):
-    """A BERT config that names its own code and the version of the checkpoint format."""
+    """A BERT config that names its own code and the version of the checkpoint format.
+
+    Args:
+        pretrained_mlm_head: False if the backbone came without an MLM head, and was given a new one.
+    """
 
     _auto_class = "AutoConfig"
     # Auto class -> "module.Class". Written whole on every save, so that one head's checkpoint opens as any other.
     auto_classes: ClassVar[dict[str, str]] = {}
 
-    def __init__(self, knowfuse_format_version: int = FORMAT_VERSION, **kwargs: Any) -> None:
+    def __init__(
+        self, knowfuse_format_version: int = FORMAT_VERSION, pretrained_mlm_head: bool = True, **kwargs: Any
+    ) -> None:
         if knowfuse_format_version > FORMAT_VERSION:
             raise ValueError(
                 f"the checkpoint has format version {knowfuse_format_version}, and this knowfuse reads up to "
@@ -26,6 +32,7 @@ class KnowfuseConfig(BertConfig):
             )
         super().__init__(**kwargs)
         self.knowfuse_format_version = knowfuse_format_version
+        self.pretrained_mlm_head = pretrained_mlm_head
         self.auto_map = dict(self.auto_classes)
 
 

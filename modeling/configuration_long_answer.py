@@ -15,7 +15,7 @@ class LongAnswerPromptConfig(KnowfuseConfig):
     """
 
     model_type = "knowfuse-long-answer"
-    keys_to_ignore_at_inference: ClassVar[list[str]] = ["last_hidden_state", "pooler_output"]
+    keys_to_ignore_at_inference: ClassVar[list[str]] = ["last_hidden_state", "pooler_output", "scores"]
     auto_classes: ClassVar[dict[str, str]] = {
         "AutoConfig": "configuration_long_answer.LongAnswerPromptConfig",
         "AutoModel": "modeling_long_answer.BertForLongAnswerPrompt",

@@ -6,6 +6,7 @@ Token id `-1 - n` stands for virtual token `n`, and -100 is padding.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -37,13 +38,15 @@ class LongAnswerOutput(ModelOutput):
         loss: With `labels`: the mean over rows of the answer loss plus the masked-token loss.
         last_hidden_state: `(B, T, H)`.
         pooler_output: `(B, H)`.
-        logits: `(B, K, S)`, with `candidate_ids`: each candidate's log-probability among those of its slot.
+        scores: With `candidate_ids`: for each slot, `(B, K)`.
+        predictions: With `candidate_ids`: `(B, S)`, the best candidates. All that `Trainer` keeps in evaluation.
     """
 
     loss: torch.Tensor | None = None
     last_hidden_state: torch.Tensor | None = None
     pooler_output: torch.Tensor | None = None
-    logits: torch.Tensor | None = None
+    scores: tuple[torch.Tensor, ...] | None = None
+    predictions: torch.Tensor | None = None
     hidden_states: tuple[torch.Tensor, ...] | None = None
     attentions: tuple[torch.Tensor, ...] | None = None
 
@@ -70,7 +73,7 @@ class BertForLongAnswerPrompt(MaskedLMHead):
         inputs_embeds: torch.Tensor | None = None,
         slot_positions: torch.Tensor | None = None,
         focus_mask: torch.Tensor | None = None,
-        candidate_ids: torch.Tensor | None = None,
+        candidate_ids: Sequence[Any] | None = None,
         labels: torch.Tensor | None = None,
         mlm_targets: torch.Tensor | None = None,
         num_items_in_batch: torch.Tensor | int | None = None,
@@ -79,8 +82,8 @@ class BertForLongAnswerPrompt(MaskedLMHead):
         """
         Args:
             slot_positions: `(B, S, L)`, where each slot's mask tokens are.
-            focus_mask: `(B, T)`, the tokens that the question is about.
-            candidate_ids: `(B, S, K, A)`, the candidates' tokens.
+            focus_mask: `(B, T)`, the word in its sentence, or the text. Their mean state joins each slot's.
+            candidate_ids: For each slot, the candidates' tokens: `(B, K, A)`, or `(1, K, A)` for all rows.
             labels: `(B, S)`, the index of the right candidate. 0 in a row without slots, so that every row counts.
             mlm_targets: `(B, T)`, the tokens to predict by plain masked language modelling.
         """
@@ -97,22 +100,27 @@ class BertForLongAnswerPrompt(MaskedLMHead):
             return_dict=True,
             **kwargs,
         )
-        states, loss, logits = encoded.last_hidden_state, None, None
+        states, loss, scores, predictions = encoded.last_hidden_state, None, None, None
         if candidate_ids is not None and slot_positions is not None:
-            slots = zip(slot_positions.unbind(1), candidate_ids.unbind(1), strict=True)
-            scores = torch.stack([self.score(states, at, ids, focus_mask) for at, ids in slots], dim=-1)
-            logits = scores.log_softmax(1)
+            positions = slot_positions.unbind(1)
+            scores = tuple(
+                self.score(states, at, torch.as_tensor(ids, device=states.device), focus_mask)
+                for at, ids in zip(positions, candidate_ids, strict=True)
+            )
+            predictions = torch.stack([each.argmax(1) for each in scores], dim=1)
             if labels is not None:
-                row_losses = self._answer_loss(scores, slot_positions, labels)
+                row_losses = torch.stack(list(map(self._answer_loss, scores, positions, labels.unbind(1)))).sum(0)
                 if mlm_targets is not None:
                     row_losses = row_losses + self.masked_token_loss(states, mlm_targets)
                 loss = share_of_step(row_losses.mean(), labels, num_items_in_batch)
-                loss = loss + zero_loss_for([*self.bert.pooler.parameters(), self.cls.predictions.bias])
+                head = self.cls.predictions
+                loss = loss + zero_loss_for([*self.bert.pooler.parameters(), *head.transform.parameters(), head.bias])
         return LongAnswerOutput(
             loss=loss,
             last_hidden_state=states,
             pooler_output=encoded.pooler_output,
-            logits=logits,
+            scores=scores,
+            predictions=predictions,
             hidden_states=encoded.hidden_states,
             attentions=encoded.attentions,
         )
@@ -122,6 +130,16 @@ class BertForLongAnswerPrompt(MaskedLMHead):
         real = self.get_input_embeddings()(ids.clamp(min=0))
         return torch.where(ids[..., None] < 0, self.virtual_embeddings((-1 - ids).clamp(min=0)), real)
 
+    @torch.no_grad()
+    def start_virtual_tokens(self, answer_tokens: torch.Tensor) -> None:
+        """Virtual tokens 0 and 1 stand for no token in particular, so they start as the mean of the answers' tokens.
+
+        Token 0 ends answers, and is the centre for `similarity`. The others start scattered around it.
+        """
+        embeddings, virtual = self.get_input_embeddings().weight, self.virtual_embeddings.weight
+        virtual[:] = torch.bincount(answer_tokens, minlength=len(embeddings)).float() @ embeddings / len(answer_tokens)
+        virtual[2:] += torch.randn_like(virtual[2:]) * embeddings.std()
+
     def score(
         self,
         states: torch.Tensor,
@@ -129,51 +147,54 @@ class BertForLongAnswerPrompt(MaskedLMHead):
         candidate_ids: torch.Tensor,
         focus_mask: torch.Tensor | None = None,
     ) -> torch.Tensor:
-        """`(B, K)` scores for one slot at `(B, L)` positions. Candidates `(1, K, A)` serve all rows."""
+        """`(B, K)` scores for one slot at `(B, L)` positions."""
         slot = torch.take_along_dim(states, positions.clamp(min=0)[..., None], dim=1)
         if focus_mask is not None:
             slot = slot + _mean(states, focus_mask)[:, None]
-        slot = self.cls.predictions.transform(slot).float()
+        if self.config.pretrained_mlm_head:
+            slot = self.cls.predictions.transform(slot)
         is_token = candidate_ids != PADDING
         # Only the tokens that some candidate has are looked up, never the whole vocabulary.
-        tokens, indices = candidate_ids.masked_fill(~is_token, 0).unique(return_inverse=True)
+        tokens, inverse = candidate_ids[is_token].unique(return_inverse=True)
+        indices = torch.zeros_like(candidate_ids).masked_scatter_(is_token, inverse)
         # Half precision would tie many of thousands of candidates.
         with torch.autocast(states.device.type, enabled=False):
             if self.config.answer == "similarity":
-                scores = self._cosines(_mean(slot, positions != PADDING), tokens, indices, is_token)
+                scores = self._cosines(_mean(slot.float(), positions != PADDING), tokens, indices, is_token)
             else:
-                scores = self._log_likelihoods(slot, tokens, indices, is_token)
+                # The mean ranks as the sum does, and is far less sure of itself.
+                lengths = (positions != PADDING).sum(1, keepdim=True).clamp(min=1)
+                scores = self._log_likelihoods(slot.float(), tokens, indices, is_token) / lengths
         return scores.masked_fill(~is_token[..., 0], _IMPOSSIBLE)
 
     def _cosines(
         self, slot: torch.Tensor, tokens: torch.Tensor, indices: torch.Tensor, is_token: torch.Tensor
     ) -> torch.Tensor:
         # Uncentred, all embeddings share one direction that swamps their differences.
-        table = (self.embed(tokens) - self.get_input_embeddings().weight.detach().mean(0)).float()
+        table = (self.embed(tokens) - self.virtual_embeddings.weight[0]).float()
         lengths = is_token.sum(-1).flatten()
         answers = functional.embedding_bag(indices[is_token], table, lengths.cumsum(0) - lengths, mode="mean")
-        answers = functional.normalize(answers, dim=-1).unflatten(0, indices.shape[:2])
-        cosines = torch.einsum("bh,bkh->bk", functional.normalize(slot, dim=-1), answers)
+        answers = answers.unflatten(0, indices.shape[:2])
+        products = torch.einsum("bh,bkh->bk", functional.normalize(slot, dim=-1), answers)
+        cosines = products / answers.norm(dim=-1).clamp(min=1e-8)
         return cosines / self.config.similarity_temperature
 
     def _log_likelihoods(
         self, slot: torch.Tensor, tokens: torch.Tensor, indices: torch.Tensor, is_token: torch.Tensor
     ) -> torch.Tensor:
         """The softmax at each position runs over the tokens that the row's candidates have there."""
-        bias = self.cls.predictions.bias[tokens.clamp(min=0)] * (tokens >= 0)
-        logits = functional.linear(slot[:, : indices.shape[-1]], self.embed(tokens).float(), bias.float())
+        logits = functional.linear(slot[:, : indices.shape[-1]], self.embed(tokens).float())
         indices, is_token = indices.transpose(1, 2), is_token.transpose(1, 2)
         uses = logits.new_zeros(len(indices), *logits.shape[1:]).scatter_add_(2, indices, is_token.float())
         log_probabilities = logits.masked_fill(uses == 0, _IMPOSSIBLE).log_softmax(-1)
         return log_probabilities.gather(2, indices.expand(len(slot), -1, -1)).masked_fill(~is_token, 0).sum(1)
 
-    def _answer_loss(self, scores: torch.Tensor, slot_positions: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-        """`(B,)`: cross-entropy over each slot's candidates and, for token answers, over each position's tokens."""
-        lengths = (slot_positions != PADDING).sum(-1)
+    def _answer_loss(self, scores: torch.Tensor, positions: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+        """`(B,)`: cross-entropy over one slot's candidates and, for token answers, over each position's tokens."""
         losses = functional.cross_entropy(scores, labels, reduction="none")
         if self.config.answer != "similarity":
-            losses = losses - scores.gather(1, labels[:, None]).squeeze(1) / lengths.clamp(min=1)
-        return losses.masked_fill(lengths == 0, 0).sum(-1)
+            losses = losses - scores.gather(1, labels[:, None]).squeeze(1)
+        return losses.masked_fill(positions[:, 0] == PADDING, 0)
 
     def masked_token_loss(self, states: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
         """`(B,)`: each row's mean loss. The vocabulary projection runs only where there is a target."""

@@ -11,18 +11,16 @@ from transformers import Pipeline
 
 def score_prompts(model: Any, builder: Any, prompts: Sequence[Any]) -> list[dict[str, torch.Tensor]]:
     """For each prompt of a `PromptBuilder`, and each of its slots, the scores of the candidates."""
-    batch = {name: tensor.to(model.device) for name, tensor in builder.pad(prompts).items()}
-    positions, focus_mask = batch.pop("slot_positions"), batch.pop("focus_mask")
-    states = model(**batch, return_dict=True).last_hidden_state
-    results: list[dict[str, torch.Tensor]] = [{} for _ in prompts]
-    for index, slot in enumerate(builder.settings.slots):
-        candidates = [prompt.candidates[slot] for prompt in prompts]
-        is_shared = all(each is candidates[0] for each in candidates)
-        ids = builder.pad_candidates(candidates[:1] if is_shared else candidates).to(model.device)
-        scores = model.score(states, positions[:, index], ids, focus_mask).cpu()
-        for result, row, each in zip(results, scores, candidates, strict=True):
-            result[slot] = row[: len(each.names)]
-    return results
+    batch = builder.pad(prompts)
+    batch.update({name: each.to(model.device) for name, each in batch.items() if isinstance(each, torch.Tensor)})
+    scores = [each.cpu() for each in model(**batch, return_dict=True).scores]
+    return [
+        {
+            slot: each[row, : len(prompt.candidates[slot].names)]
+            for slot, each in zip(builder.settings.slots, scores, strict=True)
+        }
+        for row, prompt in enumerate(prompts)
+    ]
 
 
 class LongAnswerPipeline(Pipeline):

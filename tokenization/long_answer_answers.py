@@ -9,15 +9,11 @@ from dataclasses import dataclass
 import torch
 
 PADDING = -100
-NUM_DIGITS = 10
+# Virtual tokens have negative ids: the end of an answer, the word itself inside its sense, ten digits, and prompts.
+END, HEADWORD, FIRST_DIGIT, FIRST_PROMPT = -1, -2, -3, -13
 # A mean of states needs no room for the answer's tokens.
 SIMILARITY_SLOT_LENGTH = 4
 SIMILARITY_ANSWER_LENGTH = 64
-
-
-def virtual_token(index: int) -> int:
-    """The first `NUM_DIGITS` virtual tokens are digits, and the rest are for prompts."""
-    return -1 - index
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,17 +28,29 @@ class Candidates:
         return Candidates([self.names[index] for index in indices], self.ids[list(indices)], self.slot_length)
 
 
+def without_headword(answer: list[int], word: list[int]) -> list[int]:
+    """A word inside its own sense matches every sentence alike, so it is written as a sign, as dictionaries do."""
+    if not word or len(answer) <= len(word):
+        return answer
+    written: list[int] = []
+    for token in answer:
+        written.append(token)
+        if written[-len(word) :] == word:
+            written[-len(word) :] = [HEADWORD]
+    return answer if set(written) == {HEADWORD} else written
+
+
 def discrete_answers(
-    names: Sequence[str], tokens: Sequence[list[int]], end: int, max_length: int, min_length: int = 1
+    names: Sequence[str], tokens: Sequence[list[int]], max_length: int, min_length: int = 1
 ) -> Candidates:
-    """Each answer's first tokens, filled up with `end`. Answers that start alike go on with what tells them apart."""
-    whole = [[*answer, end] for answer in tokens]
+    """Each answer's first tokens, filled up with `END`. Answers that start alike go on with what tells them apart."""
+    whole = [[*answer, END] for answer in tokens]
     rows = [answer[:max_length] for answer in whole]
     for alike in _groups(map(tuple, rows)):
         for index, tail in zip(alike, _telling_tails([whole[index] for index in alike]), strict=True):
             rows[index] += tail
     length = max(min_length, *map(len, rows))
-    return Candidates(names, _stack(rows, length, end), length)
+    return Candidates(names, _stack(rows, length, END), length)
 
 
 def continuous_answers(names: Sequence[str], numbers: Sequence[int], count: int) -> Candidates:
@@ -56,7 +64,7 @@ def similarity_answers(names: Sequence[str], tokens: Sequence[list[int]]) -> Can
     rows = [answer[:SIMILARITY_ANSWER_LENGTH] for answer in tokens]
     for alike in _groups(tuple(sorted(row)) for row in rows):
         for number, index in enumerate(alike[1:], 1):
-            rows[index] += [virtual_token(0)] * (number // NUM_DIGITS) + [virtual_token(number % NUM_DIGITS)]
+            rows[index] += [FIRST_DIGIT] * (number // 10) + [FIRST_DIGIT - number % 10]
     return Candidates(names, _stack(rows, max(map(len, rows)), PADDING), SIMILARITY_SLOT_LENGTH)
 
 
@@ -82,7 +90,7 @@ def _groups(keys: Iterable[Hashable]) -> list[list[int]]:
 
 
 def _digits(number: int, count: int) -> list[int]:
-    return [virtual_token(int(digit)) for digit in str(number).zfill(len(str(count - 1)))]
+    return [FIRST_DIGIT - int(digit) for digit in str(number).zfill(len(str(count - 1)))]
 
 
 def _stack(rows: list[list[int]], length: int, filler: int) -> torch.Tensor:

@@ -14,13 +14,13 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from .long_answer_answers import (
-    NUM_DIGITS,
+    FIRST_PROMPT,
     PADDING,
     Candidates,
     continuous_answers,
     discrete_answers,
     similarity_answers,
-    virtual_token,
+    without_headword,
 )
 from .plain_text import PlainTextEncoder, find_word, split_at_name
 
@@ -68,6 +68,7 @@ class PromptBuilder:
         )
         self._template = [(self.encode(text), name) for text, name, _, _ in Formatter().parse(settings.template)]
         self._known_candidates: dict[tuple[str, str], Candidates] = {}
+        self._latest: dict[str, tuple[object, Candidates]] = {}
 
     def ask(self, query: Mapping[str, Any]) -> Prompt:
         """The prompt for a user's query, with the query's own candidates or else the infused ones."""
@@ -107,7 +108,11 @@ class PromptBuilder:
 
     def candidates(self, slot: str, names: Sequence[str], word: str = "") -> Candidates:
         # Entities and categories were trained in a slot of one length, so a few short ones must not shrink it.
-        return self._as_candidates(slot, names, word, 1 if slot == "sense" else self.known_candidates(slot).slot_length)
+        min_length = 1 if slot == "sense" else self.known_candidates(slot).slot_length
+        # Many queries usually bring the same list.
+        if self._latest.get(slot, (None,))[0] != (key := (tuple(names), word)):
+            self._latest[slot] = (key, self._as_candidates(slot, names, word, min_length))
+        return self._latest[slot][1]
 
     def _as_candidates(self, slot: str, names: Sequence[str], word: str, min_length: int = 1) -> Candidates:
         if self.settings.answer == "continuous":
@@ -119,10 +124,11 @@ class PromptBuilder:
             return continuous_answers(
                 names, [numbers[name].get(word, min(numbers[name].values())) for name in names], total
             )
-        tokens = [self.encode(name) or [self.unknown_id] for name in names]
+        headword = self.encode(word)
+        tokens = [without_headword(self.encode(name), headword) or [self.unknown_id] for name in names]
         if self.settings.answer == "similarity":
             return similarity_answers(names, tokens)
-        return discrete_answers(names, tokens, self.end_id, self.settings.max_answer_length, min_length)
+        return discrete_answers(names, tokens, self.settings.max_answer_length, min_length)
 
     @cached_property
     def _numbers(self) -> dict[str, tuple[dict[str, dict[str, int]], int]]:
@@ -141,7 +147,7 @@ class PromptBuilder:
     def build(self, fields: Mapping[str, str], candidates: Mapping[str, Candidates]) -> Prompt:
         """Fill the template. A field with candidates becomes a slot; one with neither these nor a value is left out."""
         ids, slot_positions, focus = [self.start_id], {}, range(0)
-        learned = map(virtual_token, count(NUM_DIGITS))
+        learned = count(FIRST_PROMPT, -1)
         for literal, name in self._template:
             ids += literal
             if name in candidates:
@@ -151,12 +157,18 @@ class PromptBuilder:
                 ids += islice(learned, self.settings.prompt_length)
             elif name == "sentence":
                 before, word, after = self._around_word(fields)
-                focus = range(len(ids) + len(before), len(ids) + len(before) + len(word))
+                # The word's neighbours tell more about its sense than the word itself does.
+                start, end = len(ids) + len(before), len(ids) + len(before) + len(word)
+                focus = range(start - bool(before), end + bool(after)) if word else range(start, end + len(after))
                 ids += before + word + after
             elif name == "text":
-                ids += self._without_name(fields["text"], fields.get("hidden", ""))
+                text = self._without_name(fields["text"], fields.get("hidden", ""))
+                focus = range(len(ids), len(ids) + len(text))
+                ids += text
             elif name in fields:
                 ids += self.encode(fields[name])[:MAX_WORD_LENGTH]
+            elif name == "category" and len(self.known[name]) == 1:
+                ids += self.encode(self.known[name][0])[:MAX_WORD_LENGTH]
         return Prompt([*ids, self.end_id], candidates, slot_positions, focus)
 
     def plain(self, *texts: str, max_length: int | None = None) -> list[int]:
@@ -180,8 +192,8 @@ class PromptBuilder:
         ids = [token for part in parts for token in (self.mask_id, *self.encode(part))]
         return ids[1 : 1 + self.settings.max_context_length]
 
-    def pad(self, prompts: Sequence[Prompt]) -> dict[str, torch.Tensor]:
-        """The model's inputs, but for the candidates."""
+    def pad(self, prompts: Sequence[Prompt]) -> dict[str, Any]:
+        """The model's inputs, but for the labels."""
         input_ids = pad_rows([prompt.input_ids for prompt in prompts], self.pad_id)
         focus_mask = torch.zeros_like(input_ids)
         for row, prompt in zip(focus_mask, prompts, strict=True):
@@ -192,12 +204,21 @@ class PromptBuilder:
             "attention_mask": pad_rows([[1] * len(prompt.input_ids) for prompt in prompts], 0),
             "focus_mask": focus_mask,
             "slot_positions": pad_rows(positions, PADDING).unflatten(0, (len(prompts), -1)),
+            "candidate_ids": [
+                self._pad_candidates([prompt.candidates.get(slot) for prompt in prompts])
+                for slot in self.settings.slots
+            ],
         }
 
-    @staticmethod
-    def pad_candidates(candidates: Sequence[Candidates | None]) -> torch.Tensor:
-        shapes = [each.ids.shape for each in candidates if each is not None] or [torch.Size((1, 1))]
-        padded = torch.full((len(candidates), *map(max, zip(*shapes, strict=True))), PADDING)
+    def _pad_candidates(self, candidates: Sequence[Candidates | None]) -> Any:
+        """Rows of plain text have `None`."""
+        distinct = {each for each in candidates if each is not None}
+        if len(distinct) <= 1:
+            ids = distinct.pop().ids if distinct else torch.tensor([[self.end_id]])
+            # One table for all rows. As an array, since `DataParallel` would split a tensor as if it had rows.
+            return ids[None].numpy()
+        shape = map(max, zip(*(each.ids.shape for each in distinct), strict=True))
+        padded = torch.full((len(candidates), *shape), PADDING)
         for row, each in zip(padded, candidates, strict=True):
             if each is not None:
                 row[: each.ids.shape[0], : each.ids.shape[1]] = each.ids

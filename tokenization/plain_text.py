@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from tokenizers import Tokenizer
 
-# Letters and digits of the scripts that put spaces between words (everything below CJK).
-_SPACED = r"[^\W\u2e80-\U0010ffff_]"
+_FIRST_CJK = "\u2e80"
 
 
 class PlainTextEncoder:
@@ -30,24 +31,51 @@ class PlainTextEncoder:
 
 
 def split_at_name(text: str, name: str) -> list[str]:
-    """The text around each mention of `name`, in any case, hyphenation or plural, but not inside another word."""
-    words = re.findall(r"[^\s\-]+", name) or [name]
-    if words[0].casefold() not in text.casefold():
-        return [text]
-    start = f"(?<!{_SPACED})" if re.match(_SPACED, name) else ""
-    end = f"(?:e?s)?(?!{_SPACED})" if re.match(_SPACED, name[-1]) else ""
-    return re.split(start + r"[\s\-]*".join(map(re.escape, words)) + end, text, flags=re.IGNORECASE)
+    """The text around each mention of `name`, whatever its case, accents, hyphens or plural."""
+    words = re.findall(r"[^\s\-]+", _fold(name)) or [_fold(name)]
+    plural = "(?:e?s)?" if _is_spaced(name[-1]) else ""
+    parts, done, folded = [], 0, _fold(text)
+    if all(word in folded for word in words):
+        for start, end in _whole_matches(r"[\s\-]*".join(map(re.escape, words)) + plural, folded, 0, len(text)):
+            parts.append(text[done:start])
+            done = end
+    return [*parts, text[done:]]
 
 
 def find_word(sentence: str, word: str, phrase: str = "") -> tuple[int, int]:
-    """The span of `word`: inside `phrase` if that occurs, else whole, else inflected. Empty if it is not there."""
-    phrase_at = re.search(re.escape(phrase), sentence, re.IGNORECASE) if phrase else None
+    """The span of `word`, whole or else inflected, and inside `phrase` if that occurs. Empty if it is not there."""
+    sentence, word = _fold(sentence), _fold(word)
+    at = sentence.find(_fold(phrase)) if phrase else -1
+    phrase_span = [(at, at + len(phrase))] if at >= 0 else []
     patterns = [re.escape(word)]
-    if re.match(_SPACED, word):
-        stem = word[:-1] if len(word) > 3 else word
-        patterns[:0] = [f"(?<!{_SPACED}){re.escape(word)}(?!{_SPACED})", f"(?<!{_SPACED}){re.escape(stem)}{_SPACED}*"]
-    for start, end in ([phrase_at.span()] if phrase_at else []) + [(0, len(sentence))]:
+    if _is_spaced(word[-1]):
+        patterns.append(re.escape(word[:-1] if len(word) > 3 else word) + r"\w*")
+    for span in [*phrase_span, (0, len(sentence))]:
         for pattern in patterns:
-            if found := re.compile(pattern, re.IGNORECASE).search(sentence, start, end):
-                return found.span()
-    return phrase_at.span() if phrase_at else (0, 0)
+            if found := next(_whole_matches(pattern, sentence, *span), None):
+                return found
+    return phrase_span[0] if phrase_span else (0, 0)
+
+
+def _whole_matches(pattern: str, text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Matches that neither start nor end inside a word."""
+    for match in re.compile(pattern).finditer(text, start, end):
+        if not any(0 < at < len(text) and _is_spaced(text[at - 1]) and _is_spaced(text[at]) for at in match.span()):
+            yield match.span()
+
+
+def _is_spaced(character: str) -> bool:
+    """Whether this is a letter or digit of a script that puts spaces between words."""
+    return character.isalnum() and character < _FIRST_CJK
+
+
+def _fold(text: str) -> str:
+    """Without case, accents or typographic variants, and of the same length, so that spans carry over."""
+    return text.lower() if text.isascii() else "".join(map(_fold_character, text))
+
+
+@cache
+def _fold_character(character: str) -> str:
+    base, *marks = unicodedata.normalize("NFKD", character)
+    base = base if all(map(unicodedata.combining, marks)) else character
+    return {"’": "'", "‐": "-", "–": "-"}.get(base, base.lower()[0])

@@ -2,8 +2,10 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from .long_answer_answers import Candidates  # noqa: F401  (transformers 4 copies only direct imports of a local folder)
+# From a local folder, transformers 4 finds only the files that this one imports itself.
+from .long_answer_answers import Candidates  # noqa: F401
 from .long_answer_prompts import PromptBuilder, PromptSettings
+from .plain_text import PlainTextEncoder  # noqa: F401
 from .tables import TokenizerWithTables
 
 

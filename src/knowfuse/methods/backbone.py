@@ -29,16 +29,15 @@ class Backbone:
     name: str
     model: Any
     tokenizer: Any
-    has_mlm_head: bool
 
 
-def load_backbone(name_or_path: str | Path, model_class: Any, dropout: float, **settings: Any) -> Backbone:
-    """`settings` go into the new config. Raises `InputError` unless this is a BERT with all its encoder's weights."""
+def load_backbone(name_or_path: str | Path, model_class: Any, dropout: float) -> Backbone:
+    """Raises `InputError` unless this is a BERT with all its encoder's weights."""
     name = str(name_or_path)
     stored = read_config(name)
     if stored.get("model_type", "bert") not in ("bert", *MODEL_TYPES) or stored.get("is_decoder"):
         raise InputError(f"{name}: the backbone must be a BERT encoder, and this is a {stored['model_type']!r} model")
-    config = model_class.config_class(**{**without_checkpoint_keys(stored), **settings})
+    config = model_class.config_class(**without_checkpoint_keys(stored))
     own_dropouts = {key: getattr(config, key) for key in _DROPOUTS}
     config.update(dict.fromkeys(_DROPOUTS, dropout))
     with loading(name):
@@ -51,12 +50,12 @@ def load_backbone(name_or_path: str | Path, model_class: Any, dropout: float, **
         raise InputError(f"{name}: not a whole BERT: {len(lacking)} weights are missing, such as {lacking[0]}")
     if len(tokenizer) <= len(tokenizer.all_special_ids) or not all(getattr(tokenizer, key) for key in SPECIAL_TOKENS):
         raise InputError(f"{name}: no tokenizer with a vocabulary and a mask token")
-    has_mlm_head = "cls.predictions.transform.dense.weight" not in info["missing_keys"]
-    if not has_mlm_head:
+    if "cls.predictions.transform.dense.weight" in info["missing_keys"]:
+        model.config.pretrained_mlm_head = False
         logger.info("The backbone has no MLM head, so it gets a new one, tied to its embeddings.")
         _start_mlm_head(model.cls.predictions)
     # Reports get published, so a folder goes by its last part.
-    return Backbone(Path(name).resolve().name if Path(name).is_dir() else name, model, tokenizer, has_mlm_head)
+    return Backbone(Path(name).resolve().name if Path(name).is_dir() else name, model, tokenizer)
 
 
 def read_config(name: str) -> dict[str, Any]:

@@ -24,7 +24,7 @@ def setting(default: Any, help: str, **metadata: Any) -> Any:
 class InfusionConfig(TrainingArguments):
     """`TrainingArguments`, with defaults that follow from the hardware, the backbone and the amount of knowledge."""
 
-    learning_rate: float | None = setting(None, "Default: by the backbone's size; 7e-5 for BERT-base.")
+    learning_rate: float | None = setting(None, "Default: by the backbone's size; 5e-5 for BERT-base.")
     num_train_epochs: float | None = setting(None, f"Default: 1, or more to reach {TARGET_STEPS} steps.")
     per_device_train_batch_size: int = setting(32, "Examples per step and device.")
     per_device_eval_batch_size: int = setting(64, "Examples per batch in the probe.")
@@ -76,8 +76,8 @@ class InfusionConfig(TrainingArguments):
     def fit_defaults(self, backbone: Any, num_examples: int) -> None:
         """Settle what was left open, now that the backbone's config and the number of examples are known."""
         if self.learning_rate is None:
-            # Small encoders need larger steps: 7e-5 for BERT-base, 2.8e-4 for a 6-layer MiniLM.
-            self.learning_rate = min(1e-3, 7e-5 * (12 * 768) / (backbone.num_hidden_layers * backbone.hidden_size))
+            # Small encoders need larger steps: 5e-5 for BERT-base, 2e-4 for a 6-layer MiniLM.
+            self.learning_rate = min(1e-3, 5e-5 * (12 * 768) / (backbone.num_hidden_layers * backbone.hidden_size))
         if self.num_train_epochs is None:
             steps_per_epoch = math.ceil(num_examples / self.examples_per_step)
             self.num_train_epochs = max(1, min(MAX_DEFAULT_EPOCHS, round(TARGET_STEPS / steps_per_epoch)))

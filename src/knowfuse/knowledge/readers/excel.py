@@ -16,7 +16,9 @@ from .files import read_bytes
 def read_excel(path: Path, options: FileOptions) -> Table:
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
-        sheets = {name: sheet for name in workbook.sheet_names if (sheet := workbook.get_sheet_by_name(name)).height}
+        reads_merges = ".ods" not in path.name.lower()
+        loaded = (workbook.get_sheet_by_name(name, load_merged_cells=reads_merges) for name in workbook.sheet_names)
+        sheets = {sheet.name: sheet for sheet in loaded if sheet.start is not None}
     except CalamineError as error:
         raise InputError(f"{path.name}: not a readable workbook: {error}") from error
     if not sheets:

@@ -41,9 +41,12 @@ def read_text(path: Path, encoding: str | None = None) -> str:
             raise InputError(f"{path.name}: not text in an encoding that we know; name it with --encoding")
         encoding = match.encoding
     try:
-        return content.decode(encoding).removeprefix("\ufeff")
+        text = content.decode(encoding).removeprefix("\ufeff")
     except (LookupError, UnicodeError) as error:
         raise InputError(f"{path.name}: --encoding {encoding}: {error}") from error
+    if "\0" in text:
+        raise InputError(f"{path.name}: not {encoding} text, as it holds a NUL; check --file_format and --encoding")
+    return text
 
 
 def read_passages(path: str | Path, encoding: str | None = None) -> list[str]:

@@ -24,7 +24,6 @@ class LongAnswerConfig(InfusionConfig):
     category_slot: bool = setting(True, "Predict the category, for attributes with more than one.")
     max_answer_length: int = setting(8, "Tokens of a discrete answer. Answers that start alike get more.")
     max_context_length: int | None = setting(None, "Tokens of text. Default: 24 around a word, 96 of an attribute.")
-    max_candidates: int = setting(256, "Candidates per training example. From more, this many are drawn.")
     mlm_ratio: float | None = setting(
         None, "Plain MLM examples per knowledge example. Default: 0.1, or 0 if the backbone has no MLM head to keep."
     )
@@ -32,7 +31,6 @@ class LongAnswerConfig(InfusionConfig):
     def __post_init__(self) -> None:
         self.require(self.answer in (None, *ANSWERS), "answer", f"one of {', '.join(ANSWERS)}")
         self.require(self.objective in OBJECTIVES, "objective", f"one of {', '.join(OBJECTIVES)}")
-        self.require(self.max_candidates >= 2, "max_candidates", "at least 2")
         self.require(self.mlm_ratio is None or self.mlm_ratio >= 0, "mlm_ratio", "at least 0")
         self.require_positive("prompt_length", "max_answer_length", "max_context_length")
         super().__post_init__()

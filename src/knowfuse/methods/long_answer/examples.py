@@ -43,7 +43,7 @@ class LongAnswerExamples(Examples):
         self.builder: PromptBuilder = tokenizer.prompt_builder
         self.vocabulary_size = len(tokenizer)
         # Held-out answers stay out, or they would be learned as ones that are never right.
-        self.questions = Questions(self.builder, candidates_of(split.kept), args.max_candidates)
+        self.questions = Questions(self.builder, candidates_of(split.kept))
         seed = args.seed if args.data_seed is None else args.data_seed
         super().__init__(len(self.records) + math.floor((args.mlm_ratio or 0) * len(self.records)), seed)
 
@@ -67,12 +67,9 @@ class LongAnswerCollator:
     def __init__(self, tokenizer: Any) -> None:
         self.builder: PromptBuilder = tokenizer.prompt_builder
 
-    def __call__(self, examples: Sequence[Example]) -> dict[str, torch.Tensor]:
-        prompts = [example.prompt for example in examples]
-        candidates = [prompt.candidates.get(slot) for prompt in prompts for slot in self.builder.settings.slots]
+    def __call__(self, examples: Sequence[Example]) -> dict[str, Any]:
         return {
-            **self.builder.pad(prompts),
-            "candidate_ids": self.builder.pad_candidates(candidates).unflatten(0, (len(prompts), -1)),
+            **self.builder.pad([example.prompt for example in examples]),
             "labels": torch.tensor([example.labels for example in examples]),
             "mlm_targets": pad_rows([example.mlm_targets for example in examples], NOT_PREDICTED),
         }

@@ -1,4 +1,4 @@
-"""Fitting the backbone's tokenizer and the prompts to a lexicon."""
+"""Fitting the backbone, its tokenizer and the prompts to a lexicon."""
 
 from __future__ import annotations
 
@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
+import torch
+
 from ...errors import InputError
 from ...knowledge import Lexicon
 from ...tokenization import LongAnswerTokenizer
-from ...tokenization.long_answer_answers import NUM_DIGITS
+from ...tokenization.long_answer_answers import FIRST_PROMPT
 from ...tokenization.long_answer_prompts import PromptSettings
 from ..backbone import Backbone
 from ..vocabulary import as_tokenizer, extend_vocabulary
@@ -18,13 +20,11 @@ from .split import candidates_of
 from .templates import choose_template, count_learned_runs
 
 
-def prepare_tokenizer(
-    backbone: Backbone, lexicon: Lexicon, args: LongAnswerConfig
-) -> tuple[LongAnswerTokenizer, dict[str, Any]]:
-    """The tokenizer that the checkpoint will carry, and the report's figures on unknown tokens."""
+def prepare(backbone: Backbone, lexicon: Lexicon, args: LongAnswerConfig) -> tuple[LongAnswerTokenizer, dict[str, Any]]:
+    """Changes the model. Returns the checkpoint's tokenizer, and the report's figures on unknown tokens."""
     candidates, config = candidates_of(lexicon.records), backbone.model.config
     template = choose_template(args.prompt, lexicon)
-    if count_learned_runs(template) * args.prompt_length > (room := config.num_virtual_tokens - NUM_DIGITS):
+    if count_learned_runs(template) * args.prompt_length > (room := config.num_virtual_tokens + FIRST_PROMPT + 1):
         raise InputError(f"--prompt_length: a template has room for {room} learned tokens in all")
     assert args.answer and args.max_context_length, "the trainer settles these first"
     settings = PromptSettings(
@@ -39,6 +39,11 @@ def prepare_tokenizer(
     tokenizer = as_tokenizer(LongAnswerTokenizer, backend, backbone.tokenizer)
     tokenizer.model_max_length = min(tokenizer.model_max_length, config.max_position_embeddings)
     tokenizer.tables = {"prompts": asdict(settings), "candidates": candidates}
+    config.answer = args.answer
+    answers = sorted({getattr(record, settings.slots[0]) for record in lexicon.records})
+    backbone.model.start_virtual_tokens(
+        torch.tensor([token for each in backend.encode_batch(answers, add_special_tokens=False) for token in each.ids])
+    )
     return tokenizer, figures
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from random import Random
 from typing import Any
 
-from ...knowledge import Attribute, Sense
+from ...knowledge import Sense
 from ...knowledge.records import Record
 from ...tokenization.long_answer_answers import Candidates
 from ...tokenization.long_answer_prompts import Prompt, PromptBuilder
@@ -16,10 +16,10 @@ CANDIDATES_OF_A_SINGLE_SENSE = 8
 
 
 class Questions:
-    """Asks about records, with the candidates in `pool`: at most `limit` of them, and always the right one."""
+    """Asks about records, with the candidates in `pool`."""
 
-    def __init__(self, builder: PromptBuilder, pool: Mapping[str, Any], limit: int | None = None) -> None:
-        self.builder, self.pool, self.limit = builder, pool, limit
+    def __init__(self, builder: PromptBuilder, pool: Mapping[str, Any]) -> None:
+        self.builder, self.pool = builder, pool
         self._all_senses = sorted({sense for senses in pool.get("sense", {}).values() for sense in senses})
         self._shared: dict[str, Candidates] = {}
         self._index: dict[str, dict[str, int]] = {}
@@ -34,10 +34,8 @@ class Questions:
         if isinstance(record, Sense):
             senses = self._senses(record, random)
             return self.builder.build(record._asdict(), {"sense": senses}), [senses.names.index(record.sense)]
-        chosen = {slot: self._among_shared(record, slot, random) for slot in self.builder.settings.slots}
-        fields = {"text": record.text, "hidden": record.entity}
-        prompt = self.builder.build(fields, {slot: candidates for slot, (candidates, _) in chosen.items()})
-        return prompt, [right for _, right in chosen.values()]
+        prompt = self.builder.build({"text": record.text, "hidden": record.entity}, self._shared)
+        return prompt, [self._index[slot][getattr(record, slot)] for slot in self.builder.settings.slots]
 
     def _senses(self, record: Sense, random: Random) -> Candidates:
         own = self.pool["sense"][record.word]
@@ -48,12 +46,3 @@ class Questions:
         others = [sense for sense in drawn if sense not in self.builder.known["sense"][record.word]]
         names = sorted([record.sense, *others[: CANDIDATES_OF_A_SINGLE_SENSE - 1]])
         return self.builder.candidates("sense", names, record.word)
-
-    def _among_shared(self, record: Attribute, slot: str, random: Random) -> tuple[Candidates, int]:
-        candidates, right = self._shared[slot], self._index[slot][getattr(record, slot)]
-        if self.limit is None or len(candidates.names) <= self.limit:
-            return candidates, right
-        drawn = random.sample(range(len(candidates.names)), self.limit)
-        if right not in drawn:
-            drawn[random.randrange(self.limit)] = right
-        return candidates.select(drawn), drawn.index(right)

@@ -19,7 +19,7 @@ from ..ranking import accuracy
 from ..trainer import InfusionTrainer
 from .config import LongAnswerConfig
 from .examples import LongAnswerCollator, LongAnswerExamples, passage_of
-from .preparation import prepare_tokenizer
+from .preparation import prepare
 from .probe import Outcomes, Probe
 from .split import askable, split_lexicon
 
@@ -69,9 +69,8 @@ class LongAnswerTrainer(InfusionTrainer):
 
         set_seed(args.seed)
         backbone = load_backbone(model, BertForLongAnswerPrompt, args.dropout)
-        args.fit_method_defaults(lexicon.shape, backbone.has_mlm_head)
-        backbone.model.config.answer = args.answer
-        tokenizer, self.vocabulary_figures = prepare_tokenizer(backbone, lexicon, args)
+        args.fit_method_defaults(lexicon.shape, backbone.model.config.pretrained_mlm_head)
+        tokenizer, self.vocabulary_figures = prepare(backbone, lexicon, args)
         builder, examples = tokenizer.prompt_builder, LongAnswerExamples(split, tokenizer, args)
 
         can_be_asked = askable(lexicon)
@@ -123,7 +122,7 @@ class LongAnswerTrainer(InfusionTrainer):
             "mlm_loss": {
                 "text": Path(self.args.mlm_eval_file or ("held-out texts" if split.probe else "trained texts")).name,
                 "n": len(self.language_check.rows),
-                "new_head": not self.backbone.has_mlm_head,
+                "new_head": not self.model.config.pretrained_mlm_head,
                 "before": before.mlm_loss,
                 "after": after.mlm_loss,
             },

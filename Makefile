@@ -1,0 +1,39 @@
+PYTHON ?= python3
+VENV ?= .venv
+OLDEST_VENV ?= .venv-oldest
+BIN := $(VENV)/bin
+INSTALL := -m pip install --quiet --constraint constraints.txt
+OLDEST_TRANSFORMERS := transformers==4.57.6
+
+.PHONY: quickstart test lint test-oldest
+
+quickstart: $(VENV)/quickstart.installed  ## Infuse the Human Phenotype Ontology into a small BERT
+	rm -rf build/quickstart
+	$(BIN)/python examples/quickstart.py build/quickstart
+
+test: $(VENV)/test.installed $(OLDEST_VENV)/bare.installed  ## All tests; checkpoints also load under the oldest transformers
+	KNOWFUSE_OTHER_PYTHON=$(abspath $(OLDEST_VENV))/bin/python $(BIN)/pytest $(PYTEST_FLAGS)
+
+test-oldest: $(VENV)/test.installed $(OLDEST_VENV)/bare.installed  ## The tests, with knowfuse itself on the oldest transformers
+	$(OLDEST_VENV)/bin/python $(INSTALL) --editable ".[test]" $(OLDEST_TRANSFORMERS)
+	KNOWFUSE_OTHER_PYTHON=$(abspath $(BIN))/python $(OLDEST_VENV)/bin/pytest -m "not real" $(PYTEST_FLAGS)
+
+# mypy and import-linter do not follow the mapping of modeling/ and tokenization/, so they read an installed copy.
+lint: $(VENV)/lint.installed  ## Style, types and the import contract
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf build/site build/lib
+	$(BIN)/python $(INSTALL) --no-deps --target build/site .
+	MYPYPATH=build/site $(BIN)/mypy --package knowfuse
+	PYTHONPATH=build/site $(BIN)/lint-imports --no-cache
+
+$(VENV)/%.installed: setup.cfg constraints.txt | $(BIN)/python
+	$(BIN)/python $(INSTALL) --editable ".[$*]"
+	touch $@
+
+$(OLDEST_VENV)/bare.installed: constraints.txt | $(OLDEST_VENV)/bin/python
+	$(OLDEST_VENV)/bin/python $(INSTALL) torch $(OLDEST_TRANSFORMERS)
+	touch $@
+
+$(BIN)/python $(OLDEST_VENV)/bin/python:
+	$(PYTHON) -m venv $(@:/bin/python=)

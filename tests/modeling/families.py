@@ -1,0 +1,52 @@
+"""The model classes that the checkpoint suite holds to its promises. A new one is a line in `FAMILIES`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from tests import samples
+
+
+@dataclass(frozen=True)
+class Family:
+    method: str
+    model_class: str
+    knowledge: Any
+    task: str
+    query: Any
+
+    def trainer(self, backbone, output_dir, **settings):
+        from knowfuse.methods import METHODS
+
+        trainer_class = METHODS[self.method]
+        settings = {"max_steps": 3, "bf16": False, "disable_tqdm": True, "use_cpu": True, **settings}
+        return trainer_class(backbone, trainer_class.config_class(str(output_dir), **settings), self.knowledge)
+
+
+# One word is outside the tiny BERT's vocabulary, so that the checkpoints have grown embeddings.
+_SENSES = [*samples.SENSES, {"word": "龘", "sense": "a flying animal", "sentence": "the 龘 and the cave"}]
+
+FAMILIES = {
+    "long_answer-senses": Family(
+        "long_answer", "BertForLongAnswerPrompt", _SENSES, "long-answer", {"word": "bat", "sentence": "a bat cave"}
+    ),
+    "long_answer-attributes": Family(
+        "long_answer", "BertForLongAnswerPrompt", samples.ATTRIBUTES, "long-answer", "treat the toe"
+    ),
+}
+
+# One step of plain gradient descent at a constant rate: the change of the weights is the gradient.
+ONE_SGD_STEP = {
+    "max_steps": 1,
+    "optim": "sgd",
+    "learning_rate": 1.0,
+    "lr_scheduler_type": "constant",
+    "max_grad_norm": 0,
+}
+# An unused parameter breaks training on several processes only at the second step.
+TWO_SGD_STEPS = {**ONE_SGD_STEP, "max_steps": 2, "learning_rate": 0.1}
+
+if __name__ == "__main__":
+    import sys
+
+    name, backbone, output_dir = sys.argv[1:]
+    FAMILIES[name].trainer(backbone, output_dir, per_device_train_batch_size=16, **TWO_SGD_STEPS).infuse()
