@@ -90,7 +90,7 @@ class BertForLongAnswerPrompt(MaskedLMHead):
         if labels is not None and candidate_ids is None:
             raise ValueError("`labels` index `candidate_ids`; to train on a task, load an AutoModelFor... class")
         if input_ids is not None and inputs_embeds is None:
-            input_ids, inputs_embeds = None, self.embed(input_ids)
+            inputs_embeds, input_ids = self.embed(input_ids), None
         encoded = self.bert(
             input_ids,
             attention_mask=attention_mask,

@@ -66,7 +66,7 @@ class PromptBuilder:
             tokenizer.pad_token_id,
             tokenizer.unk_token_id,
         )
-        self._template = [(self.encode(text), name) for text, name, _, _ in Formatter().parse(settings.template)]
+        self._template = [(self.encode(text), name or "") for text, name, _, _ in Formatter().parse(settings.template)]
         self._known_candidates: dict[tuple[str, str], Candidates] = {}
         self._latest: dict[str, tuple[object, Candidates]] = {}
 

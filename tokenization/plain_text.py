@@ -76,6 +76,6 @@ def _fold(text: str) -> str:
 
 @cache
 def _fold_character(character: str) -> str:
-    base, *marks = unicodedata.normalize("NFKD", character)
-    base = base if all(map(unicodedata.combining, marks)) else character
+    parts = unicodedata.normalize("NFKD", character)
+    base = parts[0] if all(map(unicodedata.combining, parts[1:])) else character
     return {"’": "'", "‐": "-", "–": "-"}.get(base, base.lower()[0])

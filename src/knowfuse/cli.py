@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -29,6 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=f"knowfuse {__version__}")
     parser.add_argument("command", choices=COMMANDS, help=argparse.SUPPRESS)
     argv = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         command = parser.parse_args(argv[:1] or ["--help"]).command
         import_module(f".commands.{command}", __package__).run(argv[1:])

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -126,7 +127,9 @@ def test_a_finished_run_is_not_overwritten(job, capfd):
 def test_inspect_prints_json_without_importing_torch(tmp_path):
     script = "import sys; from knowfuse.cli import main; main(sys.argv[1:]); assert 'torch' not in sys.modules"
     command = [sys.executable, "-c", script, "inspect", write_csv(tmp_path / "a.csv", GLOSSARY), "--json"]
-    printed = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    printed = json.loads(
+        subprocess.run(command, capture_output=True, check=True, env={**os.environ, "PYTHONIOENCODING": "ascii"}).stdout
+    )
     assert (printed["read"], printed["used"], printed["skipped"]) == (6, 6, {})
     assert printed["examples"][3] == {"entity": "007", "category": "definition", "text": "the code of the night ward"}
 
@@ -144,7 +147,9 @@ def test_predict_answers_one_question_or_a_file_of_them(senses_run, attributes_r
         assert main(["predict", trainer.args.output_dir, "--json", *map(str, flags)]) == 0
         return [json.loads(line)[slot][0]["label"] for line in capsys.readouterr().out.splitlines()]
 
-    assert answers(senses_run, "sense", "--word", "bat", "--sentence", "the bat and the cave") == ["a flying animal"]
+    assert answers(senses_run, "sense", "--word", "bat", "--sentence", "today the bat and the cave") == [
+        "a flying animal"
+    ]
     assert answers(senses_run, "sense", "--input_file", write_csv(tmp_path / "a.csv", SENSES)) == [
         row["sense"] for row in SENSES
     ]

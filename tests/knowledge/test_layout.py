@@ -69,6 +69,7 @@ def test_flags_name_columns_by_header_or_number(load):
         ("term\ngout", {}, "no definition or text column"),
         ("definition|notes\na sore toe|x", {}, "no term or entity column"),
         ("foo|bar\ngout|a very sore toe\nflu|a high fever", {}, r"line 1: no known header in \(foo, bar\)"),
+        ("症状|科室\n发热|内科\n胸痛|呼吸科", {}, "no known header"),
         ("a|b|c\nd|e|f\ng|h|i", {}, "no known header"),
         ("term|definition\ngout|toe", {"text_column": "gloss"}, "--text_column: no column 'gloss'"),
         ("term|definition|definition\ngout|toe|foot", {}, "two columns are called 'definition'"),

@@ -27,7 +27,7 @@ def test_text_that_reads_the_same_is_the_same():
     lexicon = Lexicon.load(
         [
             {"entity": "Me\u0301nie\u0300re", "category": "Cause", "text": "1. salt\\n2.\u00a0stress"},
-            {"entity": "\u200bflu ", "category": " cause", "text": r"a virus, \nu"},
+            {"entity": "\u200bflu ", "category": " ｃause.", "text": r"a virus, \nu"},
         ]
     )
     assert lexicon.records == [

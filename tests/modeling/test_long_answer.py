@@ -9,7 +9,7 @@ from knowfuse import BertForLongAnswerPrompt, LongAnswerPipeline, LongAnswerProm
 from tests.samples import SENSES
 
 CANDIDATES = [[5, 6, 7], [5, 8, -2], [9, 6, 7]]
-BANK = {"word": "bank", "sentence": "the bank and the mud"}
+BANK = {"word": "bank", "sentence": "today the bank and the mud"}
 
 
 def scores_and_slot(answer):
@@ -56,7 +56,9 @@ def test_the_pipeline_ranks_a_words_senses(senses_run):
     ask = pipeline_of(senses_run)
     first, second = ask(BANK)["sense"]
     assert (first["label"], first["score"] + second["score"]) == ("the edge of a river", pytest.approx(1))
-    assert ask({"word": "Bank", "sentence": "the bank and the loan"}, top_k=1)["sense"][0]["label"].endswith("money")
+    assert ask({"word": "Bank", "sentence": "today the bank and the loan"}, top_k=1)["sense"][0]["label"].endswith(
+        "money"
+    )
 
 
 def test_the_pipeline_ranks_candidates_that_it_never_trained_on(senses_run, attributes_run):

@@ -47,8 +47,9 @@ def print_knowledge(summary: dict[str, Any]) -> None:
     for source in summary["sources"]:
         if columns := source.get("columns"):
             say(f"  {source['name']}: " + ", ".join(f"{role} from '{name}'" for role, name in columns.items()))
-        if ignored := source.get("ignored_columns"):
-            say(f"  {source['name']}: columns not used: {', '.join(ignored)}")
+        for parts in ("columns", "sheets"):
+            if ignored := source.get(f"ignored_{parts}"):
+                say(f"  {source['name']}: {parts} not used: {', '.join(ignored)}")
     for reason, count in summary["skipped"].items():
         say(f"  Skipped {count:,} ({reason}), first: {'; '.join(summary['first_skipped'][reason])}")
     if summary["shape"] == "senses":

@@ -13,8 +13,8 @@ from .report import print_report
 from .runtime import quiet_libraries, use_all_cores
 
 
-class _InfusionParser(Parser, HfArgumentParser):
-    pass
+class _InfusionParser(HfArgumentParser):
+    error = Parser.error
 
 
 def run(argv: list[str]) -> None:

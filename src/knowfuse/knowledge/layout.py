@@ -84,10 +84,9 @@ def _guess_roles(name: str, rows: list[Row], width: int) -> tuple[str, ...]:
     second_values = [row.text(1) for row in sample]
     word_in_last = [row.text(0).strip().casefold() in row.text(width - 1).casefold() for row in sample]
     if width == 2:
-        looks_like_a_header = len(first.text(1).split()) <= 2 and 2 * len(first.text(1)) < median(
-            map(len, second_values)
-        )
-        if not looks_like_a_header:
+        lengths = list(map(len, second_values))
+        is_short = lengths[0] == min(lengths) or 2 * lengths[0] < median(lengths)
+        if not (is_short and len(first.text(1).split()) <= 2):
             return ("entity", "text")
     elif width == 3 and second_values.count(first.text(1)) > 1 and sum(word_in_last) < 0.7 * len(sample):
         if 2 * len(set(second_values)) <= len(sample):

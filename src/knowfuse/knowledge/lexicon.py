@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -107,7 +108,7 @@ class _Collector:
 
     def __init__(self, categories: list[str] | None) -> None:
         self.records: dict[Record, None] = {}
-        self.wanted = {clean(category).casefold() for category in categories or ()}
+        self.wanted = {_label_of(category) for category in categories or ()}
         self.spellings: dict[str, str] = {}
 
     def add(self, record: Record, source: str) -> str | None:
@@ -117,7 +118,7 @@ class _Collector:
             if not value and name not in _MAY_BE_EMPTY:
                 return f"empty {name}"
         if isinstance(record, Attribute):
-            label = record.category.casefold()
+            label = _label_of(record.category)
             record = record._replace(category=self.spellings.setdefault(label, record.category))
             if self.wanted and label not in self.wanted:
                 return "category not asked for"
@@ -137,6 +138,10 @@ class _Collector:
         if absent := sorted(self.wanted - self.spellings.keys()):
             found = ", ".join(self.spellings.values()) or "none"
             raise InputError(f"--categories: the knowledge has no category {absent[0]!r} (it has: {found})")
+
+
+def _label_of(category: str) -> str:
+    return unicodedata.normalize("NFKC", clean(category)).casefold().rstrip(".:。")
 
 
 def _shape_of(record: Record) -> str:

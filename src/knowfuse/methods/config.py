@@ -12,8 +12,8 @@ from transformers import TrainingArguments
 
 from ..errors import InputError
 
-TARGET_STEPS = 300
-MAX_DEFAULT_EPOCHS = 30
+TARGET_STEPS = 200
+MAX_DEFAULT_EPOCHS = 20
 
 
 def setting(default: Any, help: str, **metadata: Any) -> Any:

@@ -108,7 +108,10 @@ def test_a_workbook_with_merged_cells_and_several_sheets(tmp_path):
     book.active.merge_cells("A3:A4")
     book.create_sheet("Notes").append(["draft"])
     book.save(tmp_path / "a.xlsx")
-    with pytest.raises(InputError, match="--sheet: Sheet, Notes"):
+    assert Lexicon.load(tmp_path / "a.xlsx").sources[0]["ignored_sheets"] == ["Notes"]
+    book.copy_worksheet(book.active)
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="--sheet: Sheet, Notes, Sheet Copy"):
         Lexicon.load(tmp_path / "a.xlsx")
     assert [record.entity for record in Lexicon.load(tmp_path / "a.xlsx", sheet="Sheet").records] == ["bat", "bat", "7"]
 

@@ -8,6 +8,8 @@ from pathlib import Path
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from ...errors import InputError
+from ..headers import kind_of
+from ..layout import HEADER_SEARCH_ROWS
 from ..options import FileOptions
 from ..table import Row, Table
 from .files import read_bytes
@@ -23,10 +25,17 @@ def read_excel(path: Path, options: FileOptions) -> Table:
         raise InputError(f"{path.name}: not a readable workbook: {error}") from error
     if not sheets:
         raise InputError(f"{path.name}: the workbook is empty")
-    name = str(options.sheet or next(iter(sheets)))
-    if name not in sheets or (options.sheet is None and len(sheets) > 1):
+    rows = {name: _rows(sheet) for name, sheet in sheets.items() if options.sheet in (None, name)}
+    # Beside the table there is often a sheet of notes.
+    chosen = [name for name in rows if len(rows) == 1 or _has_known_header(rows[name])]
+    if len(chosen) != 1:
         raise InputError(f"{path.name}: choose one of its sheets with --sheet: {', '.join(sheets)}")
-    return Table(path.name, _rows(sheets[name]), details={"sheet": name})
+    details = {"sheet": chosen[0], "ignored_sheets": [name for name in sheets if name not in chosen]}
+    return Table(path.name, rows[chosen[0]], details=dict(details))
+
+
+def _has_known_header(rows: list[Row]) -> bool:
+    return any(row.width > 1 and kind_of(row.text(at)) for row in rows[:HEADER_SEARCH_ROWS] for at in range(row.width))
 
 
 def _rows(sheet: CalamineSheet) -> list[Row]:

@@ -58,7 +58,7 @@ class Probe:
 
     def report(self, before: Outcomes, after: Outcomes, train: Sequence[Record]) -> dict[str, Any]:
         """The headline is the first slot's accuracy, beside the best of the baselines."""
-        slots = {
+        slots: dict[str, Any] = {
             slot: {
                 "candidates": fmean(len(prompt.candidates[slot].names) for prompt in self.prompts),
                 "baselines": self._baselines(slot, train),

@@ -105,7 +105,7 @@ class LongAnswerTrainer(InfusionTrainer):
             probe = self.held_out_probe.report(before.held_out, after.held_out, split.train)
         else:
             probe = {"metric": f"{slot}_accuracy", "n": 0, "baseline": None, "before": None, "after": None}
-        trained = {"n": len(self.trained_probe), "before": None, "after": None}
+        trained: dict[str, Any] = {"n": len(self.trained_probe), "before": None, "after": None}
         if trained["n"]:
             trained |= {"before": accuracy(before.trained[slot]), "after": accuracy(after.trained[slot])}
         return {
