@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any, ClassVar
 
 import torch
-from transformers import BertConfig, BertPreTrainedModel
+from transformers import BertConfig, BertModel, BertPreTrainedModel
 
 FORMAT_VERSION = 1
 
@@ -41,6 +41,14 @@ class KnowfusePreTrainedModel(BertPreTrainedModel):
 
     _auto_class = "AutoModel"
     accepts_loss_kwargs = True
+    # A method whose knowledge is not all in BERT's own weights names its subclass of `BertModel` here.
+    encoder_class: ClassVar[Any] = BertModel
+
+    def post_init(self) -> None:
+        # The stock heads build a stock encoder, and then call this.
+        if type(self.bert) is not self.encoder_class:
+            self.bert: Any = self.encoder_class(self.config, add_pooling_layer=self.bert.pooler is not None)
+        super().post_init()
 
 
 def share_of_step(loss: torch.Tensor, labels: torch.Tensor, num_items_in_batch: Any) -> torch.Tensor:

@@ -8,6 +8,8 @@ from typing import Any
 import torch
 from transformers import Pipeline
 
+CANDIDATE_KEYS = ("senses", "entities", "categories")
+
 
 def score_prompts(model: Any, builder: Any, prompts: Sequence[Any]) -> list[dict[str, torch.Tensor]]:
     """For each prompt of a `PromptBuilder`, and each of its slots, the scores of the candidates."""
@@ -46,14 +48,19 @@ class LongAnswerPipeline(Pipeline):
                 "ranking needs the infused model and its tokenizer; one saved with a task head cannot rank"
             )
 
+    def __call__(self, inputs: Any, **kwargs: Any) -> Any:
+        _refuse_unknown(kwargs.keys() - {"top_k", "batch_size", "num_workers"})
+        return super().__call__(inputs, **kwargs)
+
     def _sanitize_parameters(self, **kwargs: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         ranking = {"top_k": kwargs.pop("top_k")} if "top_k" in kwargs else {}
         if ranking.get("top_k") is not None and ranking["top_k"] < 1:
             raise ValueError("top_k must be at least 1")
-        return {name: kwargs[name] for name in ("senses", "entities", "categories") if name in kwargs}, {}, ranking
+        return {name: kwargs[name] for name in CANDIDATE_KEYS if name in kwargs}, {}, ranking
 
     def preprocess(self, inputs: str | dict[str, Any], **candidates: Any) -> dict[str, Any]:
         query = {"text": inputs} if isinstance(inputs, str) else inputs
+        _refuse_unknown({name for name, value in query.items() if isinstance(value, list | tuple)})
         return {"prompt": self.tokenizer.prompt_builder.ask({**candidates, **query})}
 
     def _forward(self, model_inputs: dict[str, Any]) -> dict[str, Any]:
@@ -70,3 +77,9 @@ class LongAnswerPipeline(Pipeline):
             order = scores.argsort(descending=True, stable=True)[:top_k].tolist()
             ranked[slot] = [{"label": names[index], "score": probabilities[index].item()} for index in order]
         return ranked
+
+
+def _refuse_unknown(names: set[str]) -> None:
+    """A misspelt list of candidates would otherwise be answered from the infused ones."""
+    if unknown := sorted(names.difference(CANDIDATE_KEYS)):
+        raise ValueError(f"unknown argument {unknown[0]!r}; candidates go in one of {', '.join(CANDIDATE_KEYS)}")

@@ -1,6 +1,6 @@
 """Task heads for every method: the stock BERT heads, with a loss that is right under gradient accumulation.
 
-A method subclasses each of them to set its `config_class`.
+A method subclasses each of them to set its `config_class` and, if it has one of its own, its `encoder_class`.
 """
 
 from __future__ import annotations

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import torch
 
-PADDING = -100
+from .padding import pad_rows
+
 # Virtual tokens have negative ids: the end of an answer, the word itself inside its sense, ten digits, and prompts.
 END, HEADWORD, FIRST_DIGIT, FIRST_PROMPT = -1, -2, -3, -13
 # A mean of states needs no room for the answer's tokens.
@@ -50,7 +51,7 @@ def discrete_answers(
         for index, tail in zip(alike, _telling_tails([whole[index] for index in alike]), strict=True):
             rows[index] += tail
     length = max(min_length, *map(len, rows))
-    return Candidates(names, _stack(rows, length, END), length)
+    return Candidates(names, torch.tensor([row + [END] * (length - len(row)) for row in rows]), length)
 
 
 def continuous_answers(names: Sequence[str], numbers: Sequence[int], count: int) -> Candidates:
@@ -65,7 +66,7 @@ def similarity_answers(names: Sequence[str], tokens: Sequence[list[int]]) -> Can
     for alike in _groups(tuple(sorted(row)) for row in rows):
         for number, index in enumerate(alike[1:], 1):
             rows[index] += [FIRST_DIGIT] * (number // 10) + [FIRST_DIGIT - number % 10]
-    return Candidates(names, _stack(rows, max(map(len, rows)), PADDING), SIMILARITY_SLOT_LENGTH)
+    return Candidates(names, pad_rows(rows), SIMILARITY_SLOT_LENGTH)
 
 
 def _telling_tails(answers: list[list[int]]) -> list[list[int]]:
@@ -91,7 +92,3 @@ def _groups(keys: Iterable[Hashable]) -> list[list[int]]:
 
 def _digits(number: int, count: int) -> list[int]:
     return [FIRST_DIGIT - int(digit) for digit in str(number).zfill(len(str(count - 1)))]
-
-
-def _stack(rows: list[list[int]], length: int, filler: int) -> torch.Tensor:
-    return torch.tensor([row + [filler] * (length - len(row)) for row in rows])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,17 +12,16 @@ from string import Formatter
 from typing import Any
 
 import torch
-from torch.nn.utils.rnn import pad_sequence
 
 from .long_answer_answers import (
     FIRST_PROMPT,
-    PADDING,
     Candidates,
     continuous_answers,
     discrete_answers,
     similarity_answers,
     without_headword,
 )
+from .padding import PADDING, pad_rows
 from .plain_text import PlainTextEncoder, find_word, split_at_name
 
 CANDIDATE_KEYS = {"sense": "senses", "entity": "entities", "category": "categories"}
@@ -91,7 +91,7 @@ class PromptBuilder:
             elif isinstance(names, str) or not len(names) or not all(isinstance(name, str) for name in names):
                 raise ValueError(f"{CANDIDATE_KEYS[slot]} must be a list of one or more texts")
             else:
-                candidates[slot] = self.candidates(slot, list(dict.fromkeys(names)), fields.get("word", ""))
+                candidates[slot] = self.candidates(slot, sorted(set(names)), fields.get("word", ""))
         return self.build(fields, candidates)
 
     def _headword(self, word: str) -> str:
@@ -144,11 +144,23 @@ class PromptBuilder:
             by_slot[slot] = (numbers, len(pairs))
         return by_slot
 
-    def build(self, fields: Mapping[str, str], candidates: Mapping[str, Candidates]) -> Prompt:
-        """Fill the template. A field with candidates becomes a slot; one with neither these nor a value is left out."""
+    def build(
+        self,
+        fields: Mapping[str, str],
+        candidates: Mapping[str, Candidates],
+        part: tuple[int, int] = (0, 1),
+        bare: bool = False,
+    ) -> Prompt:
+        """Fill the template. A field with candidates becomes a slot; one with neither these nor a value is left out.
+
+        Args:
+            fields: The values, and as `hidden` a name to mask in the text.
+            part: Which of how many equal parts of the text to take.
+            bare: Leave out the template's own words and learned tokens.
+        """
         ids, slot_positions, focus = [self.start_id], {}, range(0)
         learned = count(FIRST_PROMPT, -1)
-        for literal, name in self._template:
+        for literal, name in [([], name) for _, name in self._template if name != "prompt"] if bare else self._template:
             ids += literal
             if name in candidates:
                 slot_positions[name] = range(len(ids), len(ids) + candidates[name].slot_length)
@@ -162,7 +174,10 @@ class PromptBuilder:
                 focus = range(start - bool(before), end + bool(after)) if word else range(start, end + len(after))
                 ids += before + word + after
             elif name == "text":
-                text = self._without_name(fields["text"], fields.get("hidden", ""))
+                text, (index, parts) = self._without_name(fields), part
+                text = text[len(text) * index // parts : len(text) * (index + 1) // parts][
+                    : self.settings.max_context_length
+                ]
                 focus = range(len(ids), len(ids) + len(text))
                 ids += text
             elif name in fields:
@@ -171,10 +186,13 @@ class PromptBuilder:
                 ids += self.encode(self.known[name][0])[:MAX_WORD_LENGTH]
         return Prompt([*ids, self.end_id], candidates, slot_positions, focus)
 
-    def plain(self, *texts: str, max_length: int | None = None) -> list[int]:
-        """Texts with no prompt around them, each cut to `max_length` or else to the length of a context."""
-        ids = [token for text in texts for token in self.encode(text)[: max_length or self.settings.max_context_length]]
-        return [self.start_id, *ids, self.end_id]
+    def count_parts(self, fields: Mapping[str, str]) -> int:
+        """How many prompts it takes to hold the whole text."""
+        return max(1, math.ceil(len(self._without_name(fields)) / self.settings.max_context_length))
+
+    def plain(self, text: str, max_length: int | None = None) -> list[int]:
+        """A text with no prompt around it, cut to `max_length` or else to the length of a context."""
+        return [self.start_id, *self.encode(text)[: max_length or self.settings.max_context_length], self.end_id]
 
     def _around_word(self, fields: Mapping[str, str]) -> tuple[list[int], list[int], list[int]]:
         """The sentence before, at and after the word, cropped around it."""
@@ -186,11 +204,10 @@ class PromptBuilder:
         kept_before = min(len(before), max(room // 2, room - len(after)))
         return before[len(before) - kept_before :], word, after[: room - kept_before]
 
-    def _without_name(self, text: str, name: str) -> list[int]:
+    def _without_name(self, fields: Mapping[str, str]) -> list[int]:
         """One mask per mention, however long the name is."""
-        parts = split_at_name(text, name) if name else [text]
-        ids = [token for part in parts for token in (self.mask_id, *self.encode(part))]
-        return ids[1 : 1 + self.settings.max_context_length]
+        pieces = split_at_name(fields["text"], fields["hidden"]) if "hidden" in fields else [fields["text"]]
+        return [token for piece in pieces for token in (self.mask_id, *self.encode(piece))][1:]
 
     def pad(self, prompts: Sequence[Prompt]) -> dict[str, Any]:
         """The model's inputs, but for the labels."""
@@ -203,7 +220,7 @@ class PromptBuilder:
             "input_ids": input_ids,
             "attention_mask": pad_rows([[1] * len(prompt.input_ids) for prompt in prompts], 0),
             "focus_mask": focus_mask,
-            "slot_positions": pad_rows(positions, PADDING).unflatten(0, (len(prompts), -1)),
+            "slot_positions": pad_rows(positions).unflatten(0, (len(prompts), -1)),
             "candidate_ids": [
                 self._pad_candidates([prompt.candidates.get(slot) for prompt in prompts])
                 for slot in self.settings.slots
@@ -223,7 +240,3 @@ class PromptBuilder:
             if each is not None:
                 row[: each.ids.shape[0], : each.ids.shape[1]] = each.ids
         return padded
-
-
-def pad_rows(rows: Sequence[Sequence[int]], filler: int) -> torch.Tensor:
-    return pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=filler)

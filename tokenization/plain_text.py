@@ -13,13 +13,19 @@ from tokenizers import Tokenizer
 _FIRST_CJK = "\u2e80"
 
 
+def plain_copy(tokenizer: Any) -> Tokenizer:
+    """The tokenizer's backend, without the padding and truncation of whoever used it last."""
+    backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+    backend.no_padding()
+    backend.no_truncation()
+    return backend
+
+
 class PlainTextEncoder:
     """Encodes without special tokens: "[MASK]" in a definition is punctuation and a word."""
 
     def __init__(self, tokenizer: Any) -> None:
-        self._backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
-        self._backend.no_padding()
-        self._backend.no_truncation()
+        self._backend = plain_copy(tokenizer)
         self._unknown = tokenizer.unk_token_id
         self._special = set(tokenizer.all_special_ids)
 
@@ -31,15 +37,30 @@ class PlainTextEncoder:
 
 
 def split_at_name(text: str, name: str) -> list[str]:
-    """The text around each mention of `name`, whatever its case, accents, hyphens or plural."""
-    words = re.findall(r"[^\s\-]+", _fold(name)) or [_fold(name)]
-    plural = "(?:e?s)?" if _is_spaced(name[-1]) else ""
-    parts, done, folded = [], 0, _fold(text)
-    if all(word in folded for word in words):
-        for start, end in _whole_matches(r"[\s\-]*".join(map(re.escape, words)) + plural, folded, 0, len(text)):
-            parts.append(text[done:start])
-            done = end
+    """The text around each mention of `name`, whatever its case, accents, hyphens, possessive or plural.
+
+    "Chronic kidney disease (CKD)" is also mentioned by the part before the brackets, and by the acronym.
+    """
+    spellings, folded = [name], _fold(text)
+    if bracketed := re.fullmatch(r"(.+?)\s*[(（](.+)[)）]", name):
+        spellings += [bracketed[1], *filter(str.isupper, [bracketed[2]])]
+    patterns = [pattern for spelling in spellings if (pattern := _mention_pattern(_fold(spelling), folded))]
+    parts, done = [], 0
+    for start, end in _whole_matches("|".join(patterns), folded, 0, len(text)) if patterns else ():
+        parts.append(text[done:start])
+        done = end
     return [*parts, text[done:]]
+
+
+def _mention_pattern(name: str, text: str) -> str | None:
+    """None where `text` cannot hold the name, which saves compiling a pattern."""
+    words = [word.removesuffix("'s") or word for word in re.findall(r"[^\s\-]+", name)] or [name]
+    ending = "(?:e?s)?" if _is_spaced(name[-1]) else ""
+    if len(words[-1]) > 2 and words[-1].endswith("y"):
+        words[-1], ending = words[-1][:-1], "(?:ys?|ies)"
+    if not all(word in text for word in words):
+        return None
+    return r"(?:'s)?[\s\-]*".join(map(re.escape, words)) + ending
 
 
 def find_word(sentence: str, word: str, phrase: str = "") -> tuple[int, int]:

@@ -5,6 +5,7 @@ from functools import cached_property
 # From a local folder, transformers 4 finds only the files that this one imports itself.
 from .long_answer_answers import Candidates  # noqa: F401
 from .long_answer_prompts import PromptBuilder, PromptSettings
+from .padding import pad_rows  # noqa: F401
 from .plain_text import PlainTextEncoder  # noqa: F401
 from .tables import TokenizerWithTables
 

@@ -47,7 +47,7 @@ def test_a_recipe_stands_for_flags_and_flags_override_it(job, tiny_bert):
     write_csv(Path("facts.csv"), ATTRIBUTES)
     Path("job.yaml").write_text(
         f"method: long_answer\nmodel_name_or_path: {tiny_bert}\nknowledge: [facts.csv]\noutput_dir: out\n"
-        "learning_rate: 5e-4\nsave_strategy: no\ncategory_slot: false\nmax_steps: 9\nanswer:\n"
+        "learning_rate: 5e-4\nsave_strategy: no\nfill_down: true\ncategory_slot: false\nmax_steps: 9\nanswer:\n"
     )
     assert main(["infuse", "job.yaml", "--max_steps", "1"]) == 0
     assert (report()["settings"]["learning_rate"], report()["training"]["steps"]) == (5e-4, 1)
@@ -105,6 +105,7 @@ def bad_inputs(job, tiny_bert):
         ("--prompt {word}{sense}", "{sentence} once each"),
         ("--prompt_length 99", "room for 52"),
         ("--no_entity_slot", "are for attributes"),
+        ("--label_smoothing_factor 0.1", "does not support it"),
         ("--learning_rate fast", "invalid float value"),
         ("--lerning_rate 1", "unrecognized arguments: --lerning_rate"),
     ],
@@ -164,7 +165,7 @@ def test_predict_names_the_question_at_fault(senses_run, tiny_bert, tmp_path, ca
     assert "(line 3): 'dog' is not in" in refusal(
         capfd, "predict", senses_run.args.output_dir, "--input_file", tmp_path / "a.csv"
     )
-    assert "needs a word and a sentence" in refusal(capfd, "predict", senses_run.args.output_dir, "--text", "bat")
+    assert "needs --word and --sentence" in refusal(capfd, "predict", senses_run.args.output_dir, "--text", "bat")
     assert "not a knowfuse checkpoint" in refusal(capfd, "predict", tiny_bert, "--text", "bat")
 
 

@@ -23,6 +23,12 @@ def load(tmp_path):
         (" DEFINITION |id|Term|notes\na sore toe|7|gout|check this", GOUT),
         ("术语|释义\ngout|a sore toe", GOUT),
         ("My terms\n\nword|meaning\n\ngout|a sore toe\n|\n", GOUT),
+        ("disease|abbreviation|sign\nflu||fever", [Attribute("flu", "sign", "fever")]),
+        ("Term|Definition (EN)|Owner\ngout|a sore toe|me\nflu|TBD|me", GOUT),
+        ("word|sense|definition|usage example\nbat|1|a club|swing the bat", BAT),
+        ("word|meaning|Example 1|Example 2\nbat|a club|swing the bat|my bat", [*BAT, Sense("bat", "a club", "my bat")]),
+        ("abbreviation|meaning\ngout|a sore toe", GOUT),
+        ("term|definition|example\ngout|a sore toe|my gout", [*GOUT, Attribute("gout", "example", "my gout")]),
         ("Version|2\nterm|definition\ngout|a sore toe", GOUT),
         ("term|category|definition\ngout|joints|a sore toe", GOUT),
         ("term  definition\ngout|a sore toe", GOUT),
@@ -55,6 +61,19 @@ def test_values_that_are_also_header_names_stay_data(load):
     assert records[0] == Attribute("flu", "category", "disease")
 
 
+def test_rows_above_a_header_are_not_lost_unnoticed(load, tmp_path):
+    assert len(load("gout|a very sore toe\nmeaning|definition\nflu|a high fever")) == 3
+    load("gout|a very sore toe\nterm|definition\nflu|a high fever")
+    assert Lexicon.load(tmp_path / "file.tsv").skipped == {"above the header": ["file.tsv, line 1"]}
+
+
+def test_a_dictionary_that_writes_each_word_once(load):
+    text = "word|sense|sentence\nbat|a club|one\n||two\n|an animal|three\n||four\nbank||five"
+    with pytest.raises(InputError, match=r"line 3: 3 of 5 rows have no word.*--fill_down"):
+        load(text)
+    assert [record[:2] for record in load(text, fill_down=True)] == [("bat", "a club")] * 2 + [("bat", "an animal")] * 2
+
+
 def test_flags_name_columns_by_header_or_number(load):
     assert load("Begriff|x|Erklärung\ngout|1|a sore toe", entity_column="begriff", text_column="Erklärung") == GOUT
     assert load("a sore toe|1|gout", entity_column="3", text_column="1") == GOUT
@@ -75,6 +94,9 @@ def test_flags_name_columns_by_header_or_number(load):
         ("term|definition|definition\ngout|toe|foot", {}, "two columns are called 'definition'"),
         ("term|definition\ngout|toe\nflu|fever|cough\nbat|club", {}, "line 3: 3 cells where the table has 2"),
         ("term|definition\ngout|toe", {"word_column": "term", "text_column": "definition"}, "not both"),
+        ("word|sense|sentence\nbat|a club|my bat\nbat|an ani", {}, "line 3: .*cut off"),
+        ("word|sense 1|example 1|sense 2|example 2\nbat|a|b|c|d", {}, "a row of its own"),
+        ("Begriff|Erklärung\ngout|a sore toe\nflu|a b c\nbat|a club of wood", {}, "no known header"),
         ("term|definition\n", {}, "no rows"),
         ("term|definition\ngout|\n", {}, r"no usable rows \(empty text: 1\)"),
     ],

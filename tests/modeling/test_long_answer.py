@@ -62,8 +62,8 @@ def test_the_pipeline_ranks_a_words_senses(senses_run):
 
 
 def test_the_pipeline_ranks_candidates_that_it_never_trained_on(senses_run, attributes_run):
-    ranked = pipeline_of(senses_run)(BANK, senses=["a place that keeps cash", "the edge of a lake"])["sense"]
-    assert ranked[0]["label"] == "the edge of a lake"
+    ranked = pipeline_of(senses_run)(BANK, senses=["a place that keeps money safe", "the edge of a river bed"])["sense"]
+    assert ranked[0]["label"] == "the edge of a river bed"
     ranked = pipeline_of(attributes_run)({"text": "notice the pollen", "entities": ["bad gout", "bad hay fever"]})
     assert (ranked["entity"][0]["label"], len(ranked["category"])) == ("bad hay fever", 2)
 
@@ -82,12 +82,20 @@ def test_batches_give_the_answers_of_single_questions(senses_run):
         ("the bank", "needs a word and a sentence"),
         ({**BANK, "word": "mud"}, "not in the infused dictionary"),
         ({**BANK, "senses": "a river"}, "list of one or more"),
+        ({**BANK, "sneses": ["a river"]}, "unknown argument 'sneses'"),
         ({**BANK, "entities": ["flu"]}, "does not rank entities"),
     ],
 )
 def test_a_question_that_cannot_be_answered_says_why(senses_run, query, message):
     with pytest.raises(ValueError, match=message):
         pipeline_of(senses_run)(query)
+
+
+def test_neither_the_order_of_candidates_nor_a_misspelt_keyword_changes_the_answer_unnoticed(attributes_run):
+    ask = pipeline_of(attributes_run)
+    assert ask("the toe", entities=["gout", "Gout"]) == ask("the toe", entities=["Gout", "gout"])
+    with pytest.raises(ValueError, match="unknown argument 'candidate_labels'"):
+        ask("the toe", candidate_labels=["gout"])
 
 
 def test_continuous_answers_refuse_unseen_candidates(make_trainer):

@@ -46,7 +46,8 @@ def print_knowledge(summary: dict[str, Any]) -> None:
     say(f"Read {summary['read']:,} rows and used {summary['used']:,}, which gave {summary['records']:,} records.")
     for source in summary["sources"]:
         if columns := source.get("columns"):
-            say(f"  {source['name']}: " + ", ".join(f"{role} from '{name}'" for role, name in columns.items()))
+            header = "" if source["has_header"] else "no header found, so "
+            say(f"  {source['name']}: {header}" + ", ".join(f"{role} from '{name}'" for role, name in columns.items()))
         for parts in ("columns", "sheets"):
             if ignored := source.get(f"ignored_{parts}"):
                 say(f"  {source['name']}: {parts} not used: {', '.join(ignored)}")

@@ -34,6 +34,10 @@ def run(argv: list[str]) -> None:
     predictor = Predictor(flags.checkpoint)
     if flags.input_file:
         queries = read_queries(flags.input_file, predictor.needs, FileOptions(**values_for(FileOptions, flags)))
+    elif not all(getattr(flags, name) for name in predictor.needs):
+        raise InputError(
+            f"{flags.checkpoint}: this model needs " + " and ".join(f"--{name}" for name in predictor.needs)
+        )
     else:
         given = {name: getattr(flags, name) for name in ("word", "sentence", "phrase", "text")}
         queries = {flags.checkpoint: {name: value for name, value in given.items() if value is not None}}

@@ -21,8 +21,9 @@ def print_report(report: dict[str, Any]) -> None:
         print_table(columns, ([example[name] for name in columns] for example in probe["examples"]))
         if probe["n"] < FEW_QUESTIONS:
             say(f"With {probe['n']} held-out questions, each one moves the accuracy by {1 / probe['n']:.0%}.")
-        if probe["after"] <= probe["baseline"]:
+        elif probe["after"] <= probe["baseline"]:
             say("On held-out knowledge, the model does no better than the best predictor with no model.")
+        say(f"{report['split']['held_out']:,} records were held out. To train on them too, add --probe_fraction 0.")
     if language["new_head"]:
         say("The backbone had no MLM head, so its MLM loss says nothing about the backbone.")
     elif language["after"] > 1.1 * language["before"]:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ..errors import InputError
-from .layout import Layout, find_layout
+from .columns import Layout
+from .layout import find_layout
 from .options import LexiconOptions
 from .records import GLOSSARY_CATEGORY, Attribute, Entry, Reading, Record, Sense
 from .table import Row, Table
@@ -13,10 +15,30 @@ from .table import Row, Table
 
 def read_table(table: Table, options: LexiconOptions) -> Reading:
     layout = find_layout(table, options)
+    headword = layout.roles.get("word", layout.roles.get("entity"))
+    if options.fill_down:
+        _fill_down(layout)
+    elif len(blank := [row for row in layout.rows if not row.items(headword)]) > max(2, len(layout.rows) / 5):
+        raise InputError(
+            f"{table.name}, {blank[0].place}: {len(blank)} of {len(layout.rows)} rows have no word or entity; "
+            "if they belong to the one above, give --fill_down"
+        )
     return Reading(_entries(table.name, layout), {**table.details, **layout.describe()})
 
 
+def _fill_down(layout: Layout) -> None:
+    """A row with no word takes the one above, and then also its sense if it has none. So for entity and category."""
+    inherited = [layout.roles[role] for role in ("word", "sense", "entity", "category") if role in layout.roles]
+    for above, row in pairwise(layout.rows):
+        row.cells += [[] for _ in range(len(layout.header) - len(row.cells))]
+        for at in inherited:
+            if row.items(at):
+                break
+            row.cells[at] = above.items(at)
+
+
 def _entries(name: str, layout: Layout) -> Iterator[Entry]:
+    yield from (Entry(row.place, problem="above the header") for row in layout.rows_above)
     for row in layout.rows:
         if row.width > len(layout.header):
             raise InputError(
@@ -34,7 +56,7 @@ def _records(row: Row, layout: Layout) -> list[Record]:
         return row.text(layout.roles.get(role))
 
     def each(role: str) -> list[str]:
-        return row.items(layout.roles[role]) or [""]
+        return [item for at in (layout.roles[role], *layout.further) for item in row.items(at)] or [""]
 
     if "word" in layout.roles:
         return [Sense(text("word"), text("sense"), sentence, text("phrase")) for sentence in each("sentence")]

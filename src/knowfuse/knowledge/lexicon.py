@@ -15,6 +15,7 @@ from .readers import read_source
 from .records import Attribute, Entry, Record, Sense, clean
 
 SKIP_PLACES_SHOWN = 3
+_PLACEHOLDERS = {"tbd", "todo", "n/a", "#n/a", "#ref!", "-", "--", "—", "?", "待补充"}
 _MAY_BE_EMPTY = ("sentence", "phrase")
 
 
@@ -122,6 +123,8 @@ class _Collector:
             record = record._replace(category=self.spellings.setdefault(label, record.category))
             if self.wanted and label not in self.wanted:
                 return "category not asked for"
+            if record.text.casefold() in _PLACEHOLDERS:
+                return "placeholder text"
             if record.text.casefold() == record.entity.casefold():
                 return "text only repeats the name"
         if record in self.records:

@@ -32,3 +32,4 @@ class LexiconOptions(FileOptions):
     category_column: str | None = _option("The column that says which kind of fact a row holds.")
     text_column: str | None = _option("The column of facts or definitions.")
     categories: list[str] | None = _option("Keep only these categories (in a wide table: these columns).")
+    fill_down: bool | None = _option("A row without a word or entity belongs to the one above.")

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 GLOSSARY_CATEGORY = "definition"
+CHINESE = re.compile("[\u3400-\u9fff]")
 
 # Exports often spell a line break as backslash and n. Before a lower-case letter it is more likely TeX or a path.
 _SPELLED_BREAK = re.compile(r"(?:\\r)?\\n(?![a-z])")

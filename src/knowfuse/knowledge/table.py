@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import datetime
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import InputError
-
-_CHINESE = re.compile("[\u3400-\u9fff]")
+from .records import CHINESE
 
 
 @dataclass(slots=True)
@@ -36,7 +34,7 @@ class Row:
         items = self.items(position)
         if len(items) == 1:
             return items[0]
-        return ("、" if any(map(_CHINESE.search, items)) else "; ").join(items)
+        return ("、" if any(map(CHINESE.search, items)) else "; ").join(items)
 
 
 @dataclass

@@ -14,6 +14,7 @@ from ..errors import InputError
 
 TARGET_STEPS = 200
 MAX_DEFAULT_EPOCHS = 20
+_UNSUPPORTED = ("label_smoothing_factor", "neftune_noise_alpha", "dataloader_drop_last", "push_to_hub")
 
 
 def setting(default: Any, help: str, **metadata: Any) -> Any:
@@ -29,11 +30,11 @@ class InfusionConfig(TrainingArguments):
     per_device_train_batch_size: int = setting(32, "Examples per step and device.")
     per_device_eval_batch_size: int = setting(64, "Examples per batch in the probe.")
     bf16: bool | None = setting(None, "Train in bfloat16. Default: where the GPU or CPU has instructions for it.")
+    warmup_steps: int | None = setting(None, "Default: a sixteenth of the steps.")
     optim: str = setting("adamw_torch_fused", "The optimizer.")
     logging_steps: float = setting(10, "Steps between updates of the loss.")
     save_strategy: str = setting("no", "When to save intermediate checkpoints: no, steps or epoch.")
     report_to: str = setting("none", "The experiment tracker to report to.")
-    hub_private_repo: bool | None = setting(True, "Whether a repository that --push_to_hub creates is private.")
     ddp_find_unused_parameters: bool | None = setting(False, "Not needed: every parameter gets a gradient.")
 
     dropout: float = setting(0.0, "Dropout during infusion. The checkpoint keeps the backbone's own, for fine-tuning.")
@@ -55,6 +56,10 @@ class InfusionConfig(TrainingArguments):
             "per_device_train_batch_size", "per_device_eval_batch_size", "gradient_accumulation_steps"
         )
         self.require(self.eval_strategy == "no", "eval_strategy", "'no': the probe runs before and after training")
+        for name in _UNSUPPORTED:
+            self.require(not getattr(self, name), name, "left out: infusion does not support it")
+        self._has_default_warmup = self.warmup_steps is None
+        self.warmup_steps = self.warmup_steps or 0
         self.use_cpu: bool = self.use_cpu or not _has_accelerator()
         if self.bf16 is None:
             is_chosen = self.fp16 or os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"
@@ -83,7 +88,8 @@ class InfusionConfig(TrainingArguments):
             self.num_train_epochs = max(1, min(MAX_DEFAULT_EPOCHS, round(TARGET_STEPS / steps_per_epoch)))
 
     def get_warmup_steps(self, num_training_steps: int) -> int:
-        return super().get_warmup_steps(num_training_steps) or num_training_steps // 16
+        asked = super().get_warmup_steps(num_training_steps)
+        return asked or (num_training_steps // 16 if self._has_default_warmup else 0)
 
 
 def _has_accelerator() -> bool:

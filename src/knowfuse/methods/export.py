@@ -10,16 +10,20 @@ import torch
 import transformers
 from tokenizers.normalizers import BertNormalizer
 
+from ..errors import InputError
+from ..tokenization.plain_text import plain_copy
 from .backbone import without_checkpoint_keys
 from .checkpoints import load_checkpoint
 from .output import check_output_dir
-from .vocabulary import as_tokenizer, plain_copy
+from .vocabulary import as_tokenizer
 
 
 def export(checkpoint: str | Path, output_dir: str | Path) -> None:
     """Write the encoder with its MLM or task head. The prompts and the candidates stay behind."""
     check_output_dir(output_dir)
     model, tokenizer = load_checkpoint(checkpoint)
+    if model.encoder_class is not transformers.BertModel:
+        raise InputError(f"{checkpoint}: a stock BERT has no place for this model's knowledge")
     _stock_model(model).save_pretrained(output_dir)
     _save_stock_tokenizer(tokenizer, Path(output_dir))
 

@@ -8,10 +8,9 @@ from typing import Any
 
 import torch
 
-from ..tokenization.long_answer_prompts import pad_rows
+from ..tokenization.padding import PADDING, pad_rows
 
 MASKED_SHARE = 0.15
-NOT_PREDICTED = -100
 
 
 def mask_tokens(ids: Sequence[int], mask_id: int, vocabulary_size: int, random: Random) -> tuple[list[int], list[int]]:
@@ -19,7 +18,7 @@ def mask_tokens(ids: Sequence[int], mask_id: int, vocabulary_size: int, random: 
 
     The caller's generator makes an example the same in any batch and any process, which a stock collator's is not.
     """
-    inputs, targets = list(ids), [NOT_PREDICTED] * len(ids)
+    inputs, targets = list(ids), [PADDING] * len(ids)
     eligible = [at for at in range(1, len(ids) - 1) if ids[at] >= 0 and ids[at] != mask_id]
     for at in random.sample(eligible, min(len(eligible), max(1, round(MASKED_SHARE * len(eligible))))):
         targets[at] = ids[at]
@@ -40,12 +39,12 @@ class LanguageCheck:
         total, count = 0.0, 0
         for start in range(0, len(self.rows), batch_size):
             inputs, masked = zip(*self.rows[start : start + batch_size], strict=True)
-            targets = pad_rows(masked, NOT_PREDICTED).to(model.device)
+            targets = pad_rows(masked).to(model.device)
             states = model(
                 input_ids=pad_rows(inputs, self.pad_id).to(model.device),
                 attention_mask=pad_rows([[1] * len(row) for row in inputs], 0).to(model.device),
             ).last_hidden_state
-            is_target = targets != NOT_PREDICTED
+            is_target = targets != PADDING
             logits = model.cls(states[is_target]).float()
             total += torch.nn.functional.cross_entropy(logits, targets[is_target], reduction="sum").item()
             count += len(logits)

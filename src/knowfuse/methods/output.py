@@ -24,4 +24,5 @@ def check_output_dir(path: str | Path, resume_from: str | None = None) -> None:
     if resume_from and Path(resume_from).resolve().parent == folder.resolve():
         held = [name for name in held if not name.startswith("checkpoint-") and name != "runs"]
     if held:
-        raise InputError(f"{path}: the folder already holds other work ({held[0]}); choose a new or empty one")
+        what = "a finished infusion" if REPORT_FILE in held else held[0]
+        raise InputError(f"{path}: the folder already holds other work ({what}); choose a new or empty one")

@@ -18,12 +18,9 @@ class Outcome:
     top: int
 
     @classmethod
-    def of(cls, scores: np.ndarray, right: Sequence[int]) -> Outcome:
-        """Any of the `right` candidates will do."""
-        best = scores[list(right)].max()
-        above, tied = int((scores > best).sum()), int((scores == best).sum())
-        tied_right = int((scores[list(right)] == best).sum())
-        return cls(0.0 if above else tied_right / tied, above + (tied + 1) / (tied_right + 1), int(scores.argmax()))
+    def of(cls, scores: np.ndarray, right: int) -> Outcome:
+        above, tied = int((scores > scores[right]).sum()), int((scores == scores[right]).sum())
+        return cls(0.0 if above else 1 / tied, above + (tied + 1) / 2, int(scores.argmax()))
 
 
 def accuracy(outcomes: Sequence[Outcome]) -> float:

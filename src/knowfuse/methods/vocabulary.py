@@ -10,15 +10,8 @@ import torch
 from tokenizers import Tokenizer
 from tokenizers.models import WordPiece
 
+from ..tokenization.plain_text import plain_copy
 from .backbone import SPECIAL_TOKENS, Backbone
-
-
-def plain_copy(tokenizer: Any) -> Tokenizer:
-    """The tokenizer's backend, without the padding and truncation of whoever saved it last."""
-    backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
-    backend.no_padding()
-    backend.no_truncation()
-    return backend
 
 
 def as_tokenizer(tokenizer_class: Any, backend: Tokenizer, like: Any, **settings: Any) -> Any:

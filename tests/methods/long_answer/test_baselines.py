@@ -8,13 +8,7 @@ from knowfuse.methods.ranking import Outcome
 
 @pytest.mark.parametrize(
     ("scores", "right", "hit", "rank"),
-    [
-        ([3, 2, 1], [0], 1, 1),
-        ([3, 2, 1], [2], 0, 3),
-        ([0, 0, 0, 0], [0], 0.25, 2.5),
-        ([3, 2, 1], [2, 0], 1, 1),
-        ([5, 1, 1], [1], 0, 2.5),
-    ],
+    [([3, 2, 1], 0, 1, 1), ([3, 2, 1], 2, 0, 3), ([0, 0, 0, 0], 0, 0.25, 2.5), ([5, 1, 1], 1, 0, 2.5)],
 )
 def test_ties_count_as_a_fair_draw(scores, right, hit, rank):
     outcome = Outcome.of(np.array(scores), right)
@@ -32,13 +26,3 @@ def test_senses_are_counted_per_word_and_matched_with_their_sentences():
 def test_the_baselines_do_not_see_the_hidden_name_either():
     (scores,) = baseline_scores("entity", [], [(Attribute("gout", "definition", "gout is not flu"), ["flu", "gout"])])
     assert scores["name_overlap"].argmax() == 0
-
-
-def test_a_text_given_for_two_entities_fits_both(make_trainer):
-    rows = [{"term": term, "definition": text} for term, text in (("flu", "fever"), ("cold", "fever"), ("gout", "toe"))]
-    probe = make_trainer(rows, probe_fraction=0).trained_probe
-    assert {record.entity: len(right) for record, right in zip(probe.records, probe.right["entity"], strict=True)} == {
-        "flu": 2,
-        "cold": 2,
-        "gout": 1,
-    }

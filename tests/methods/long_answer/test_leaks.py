@@ -54,6 +54,14 @@ def test_a_held_out_term_reaches_no_training_example(make_trainer):
     assert held_out.entity in trainer.held_out_probe.prompts[0].candidates["entity"].names
 
 
+def test_a_text_that_several_entities_share_is_trained_and_never_asked(tmp_path):
+    shared = [{"term": name, "definition": f"{name} Brings a fever"} for name in ("flu", "cold", "malaria", "typhus")]
+    split = split_lexicon(Lexicon.load(shared + GLOSSARY), LongAnswerConfig(str(tmp_path), probe_fraction=0.5))
+    assert len(split.probe) == 3
+    assert not any("fever" in record.text for record in split.probe + split.trained_probe)
+    assert sum("fever" in record.text for record in split.train) == 4
+
+
 def test_on_the_public_senses_no_phrase_is_on_both_sides_and_no_question_is_free(tmp_path):
     lexicon = Lexicon.load(shared_file("wsp/val.txt"), shared_file("wsp/test.txt"))
     split = split_lexicon(lexicon, LongAnswerConfig(str(tmp_path)))

@@ -55,7 +55,7 @@ def test_the_report_is_written_and_adds_up(senses_run):
         (ATTRIBUTES, {"prompt_length": 2}, "_ _ _ _ [P] [P] _ _ _ _ [P] [P] notice the fever today"),
         (ATTRIBUTES, {"prompt_length": 1, "entity_slot": False}, "[P] _ _ _ _ [P] notice the fever today"),
         (ATTRIBUTES, {"prompt_length": 1, "category_slot": False}, "_ _ _ _ [P] [P] notice the fever today"),
-        (GLOSSARY, {"prompt": "plain", "max_context_length": 1}, "for _ _ _ _ , the definition is : a"),
+        (GLOSSARY[2:], {"prompt": "plain"}, "for _ _ _ _ , the definition is : not applicable to this patient"),
     ],
 )
 def test_the_prompt_follows_the_settings(make_trainer, knowledge, settings, prompt):
@@ -77,7 +77,8 @@ def test_chinese_knowledge_gets_a_chinese_template(make_trainer):
 
 @pytest.mark.parametrize(("objective", "learned_tokens"), [("mlm", 0), ("prompt_mlm", 3)])
 def test_the_mlm_ablations_see_the_same_text_and_no_slot(make_trainer, objective, learned_tokens):
-    trainer = make_trainer(SENSES, objective=objective, probe_fraction=0)
+    far = [{**row, "sentence": "later " * 40 + row["sentence"]} for row in SENSES]
+    trainer = make_trainer(far, objective=objective, probe_fraction=0)
     example = first_rows_example(trainer)
     assert not example.prompt.slot_positions
     example.prompt.input_ids = [
@@ -88,6 +89,13 @@ def test_the_mlm_ablations_see_the_same_text_and_no_slot(make_trainer, objective
     assert all(value in text for value in SENSES[0].values())
     assert text.count("[P]") == learned_tokens
     assert trainer.infuse()["training"]["loss"] > 1
+
+
+def test_every_token_of_a_long_fact_is_trained_on(make_trainer):
+    rows = [{"term": "flu", "definition": " ".join("abcdefghijk")}, {"term": "gout", "definition": "toe"}]
+    trainer = make_trainer(rows, max_context_length=4, probe_fraction=0, mlm_ratio=0)
+    texts = {decoded(trainer, example).split("[P] ")[-1].removesuffix(" [SEP]") for example in trainer.train_dataset}
+    assert texts == {"a b c", "d e f g", "h i j k", "toe"}
 
 
 def test_fractions_and_limits_are_accounted_for(make_trainer):

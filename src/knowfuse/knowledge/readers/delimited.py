@@ -29,6 +29,9 @@ def read_delimited(path: Path, options: FileOptions) -> Table:
         if delimiter not in "\t|":
             raise
         rows = list(_rows(path, text, delimiter, quoted=False))
+    widths = {len(row.cells) for row in rows[1:-1] if row.width}
+    if len(widths) == 1 and 0 < rows[-1].width <= len(rows[-1].cells) < min(widths) and text[-1] not in "\r\n":
+        raise InputError(f"{path.name}, {rows[-1].place}: the file ends in the middle of a row; was it cut off?")
     return Table(path.name, rows)
 
 

@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from ..headers import kind_of
+from ..headers import canonical, kind_of
 from ..options import FileOptions
 from ..table import Row, Table
 from .files import read_text
 
+# In a mapping, other keys that could name an entity ("drug") are facts about the one that the outer key names.
+_OWN_NAMES = ("name", "term", "word", "entity", "名称", "词", "术语")
 _NOT_SPACE = re.compile(r"\S")
 
 
@@ -80,7 +82,7 @@ def _is_named(value: Any) -> bool:
 def _keyed_items(key: str, value: Any) -> Iterator[dict[str, Any]]:
     """A mapping from each term to its definition, to its facts, or to a list of either."""
     for item in value if isinstance(value, list) and value else [value]:
-        if _is_named(item):
+        if isinstance(item, dict) and any(canonical(name) in _OWN_NAMES for name in item):
             yield item
         elif not isinstance(item, dict):
             yield {"term": key, "definition": item}

@@ -11,9 +11,10 @@ from typing import Any
 import torch
 
 from ...knowledge.records import Record
-from ...tokenization.long_answer_prompts import Prompt, PromptBuilder, pad_rows
+from ...tokenization.long_answer_prompts import Prompt, PromptBuilder
+from ...tokenization.padding import PADDING, pad_rows
 from ..examples import Examples
-from ..masking import NOT_PREDICTED, mask_tokens
+from ..masking import mask_tokens
 from .config import LongAnswerConfig
 from .questions import Questions
 from .split import Split, candidates_of
@@ -36,7 +37,7 @@ def passage_of(record: Record) -> str:
 
 
 class LongAnswerExamples(Examples):
-    """One example per record, followed by `mlm_ratio` times as many of plain MLM on the records' texts."""
+    """One example per record or part of a long one, then `mlm_ratio` times as many of plain MLM on their texts."""
 
     def __init__(self, split: Split, tokenizer: Any, args: LongAnswerConfig) -> None:
         self.records, self.objective = split.train, args.objective
@@ -45,18 +46,18 @@ class LongAnswerExamples(Examples):
         # Held-out answers stay out, or they would be learned as ones that are never right.
         self.questions = Questions(self.builder, candidates_of(split.kept))
         seed = args.seed if args.data_seed is None else args.data_seed
-        super().__init__(len(self.records) + math.floor((args.mlm_ratio or 0) * len(self.records)), seed)
+        self.parts = [(record, part) for record in self.records for part in self.questions.parts(record)]
+        super().__init__(len(self.parts) + math.floor((args.mlm_ratio or 0) * len(self.parts)), seed)
 
     def build(self, index: int, random: Random) -> Example:
-        if index >= len(self.records):
+        if index >= len(self.parts):
             return self._masked(self.builder.plain(passage_of(random.choice(self.records))), random)
-        record = self.records[index]
-        if self.objective == "mlm":
-            return self._masked(self.builder.plain(*record[:3]), random)
-        if self.objective == "prompt_mlm":
-            return self._masked(self.builder.build(record._asdict(), {}).input_ids, random)
-        prompt, labels = self.questions.ask(record, random)
-        return Example(prompt, labels, [NOT_PREDICTED] * len(prompt.input_ids))
+        record, part = self.parts[index]
+        if self.objective != "answer":
+            filled = self.builder.build(record._asdict(), {}, part, bare=self.objective == "mlm")
+            return self._masked(filled.input_ids, random)
+        prompt, labels = self.questions.ask(record, random, part)
+        return Example(prompt, labels, [PADDING] * len(prompt.input_ids))
 
     def _masked(self, ids: list[int], random: Random) -> Example:
         inputs, targets = mask_tokens(ids, self.builder.mask_id, self.vocabulary_size, random)
@@ -71,5 +72,5 @@ class LongAnswerCollator:
         return {
             **self.builder.pad([example.prompt for example in examples]),
             "labels": torch.tensor([example.labels for example in examples]),
-            "mlm_targets": pad_rows([example.mlm_targets for example in examples], NOT_PREDICTED),
+            "mlm_targets": pad_rows([example.mlm_targets for example in examples]),
         }

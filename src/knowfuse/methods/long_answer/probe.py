@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from random import Random
 from statistics import fmean
 from typing import Any
 
-from ...knowledge import Attribute, Lexicon
+from ...knowledge import Attribute
 from ...knowledge.records import Record
 from ...modeling.pipeline_long_answer import score_prompts
 from ...tokenization.long_answer_prompts import PromptBuilder
@@ -26,24 +26,15 @@ Outcomes = dict[str, list[Outcome]]
 class Probe:
     """Each question ranks all of the lexicon's candidates: a word's senses, or every entity and category."""
 
-    def __init__(self, records: Sequence[Record], lexicon: Lexicon, builder: PromptBuilder) -> None:
+    def __init__(self, records: Sequence[Record], builder: PromptBuilder) -> None:
         self.records, self.builder, self.slots = records, builder, builder.settings.slots
         questions, random = Questions(builder, builder.known), Random(0)
-        self.prompts = [questions.ask(record, random)[0] for record in records]
-        self.right = {slot: list(self._right_answers(slot, lexicon)) for slot in self.slots}
+        asked = [questions.ask(record, random) for record in records]
+        self.prompts = [prompt for prompt, _ in asked]
+        self.right = {slot: [labels[index] for _, labels in asked] for index, slot in enumerate(self.slots)}
 
     def __len__(self) -> int:
         return len(self.records)
-
-    def _right_answers(self, slot: str, lexicon: Lexicon) -> Iterator[list[int]]:
-        """A text that the lexicon gives for several entities fits each of them."""
-        fitting = defaultdict(set)
-        if slot == "entity":
-            for entity, category, text, *_ in lexicon.records:
-                fitting[category, text].add(entity)
-        for record, prompt in zip(self.records, self.prompts, strict=True):
-            names = fitting.get((record[1], record[2]), {getattr(record, slot)})
-            yield [prompt.candidates[slot].names.index(name) for name in names]
 
     def run(self, model: Any, batch_size: int, progress: Any) -> Outcomes:
         order = sorted(range(len(self)), key=lambda row: len(self.prompts[row].input_ids))

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from random import Random
 from typing import Any
 
-from ...knowledge import Sense
+from ...knowledge import Attribute, Sense
 from ...knowledge.records import Record
 from ...tokenization.long_answer_answers import Candidates
 from ...tokenization.long_answer_prompts import Prompt, PromptBuilder
@@ -29,13 +29,18 @@ class Questions:
             self._shared[slot] = known.select([position[name] for name in pool[slot]])
             self._index[slot] = {name: index for index, name in enumerate(pool[slot])}
 
-    def ask(self, record: Record, random: Random) -> tuple[Prompt, list[int]]:
+    def ask(self, record: Record, random: Random, part: tuple[int, int] = (0, 1)) -> tuple[Prompt, list[int]]:
         """The prompt, and for each slot the index of the right candidate."""
         if isinstance(record, Sense):
             senses = self._senses(record, random)
             return self.builder.build(record._asdict(), {"sense": senses}), [senses.names.index(record.sense)]
-        prompt = self.builder.build({"text": record.text, "hidden": record.entity}, self._shared)
+        prompt = self.builder.build(_with_name_hidden(record), self._shared, part)
         return prompt, [self._index[slot][getattr(record, slot)] for slot in self.builder.settings.slots]
+
+    def parts(self, record: Record) -> list[tuple[int, int]]:
+        """A long fact takes several prompts. Of a sentence, only what is around the word matters."""
+        count = 1 if isinstance(record, Sense) else self.builder.count_parts(_with_name_hidden(record))
+        return [(index, count) for index in range(count)]
 
     def _senses(self, record: Sense, random: Random) -> Candidates:
         own = self.pool["sense"][record.word]
@@ -46,3 +51,7 @@ class Questions:
         others = [sense for sense in drawn if sense not in self.builder.known["sense"][record.word]]
         names = sorted([record.sense, *others[: CANDIDATES_OF_A_SINGLE_SENSE - 1]])
         return self.builder.candidates("sense", names, record.word)
+
+
+def _with_name_hidden(record: Attribute) -> dict[str, str]:
+    return {"text": record.text, "hidden": record.entity}

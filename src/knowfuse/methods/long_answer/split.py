@@ -12,19 +12,24 @@ from typing import Any
 
 from ...knowledge import Lexicon, Sense
 from ...knowledge.records import Record
+from ...tokenization.plain_text import split_at_name
 from ..config import InfusionConfig
 
 # Below this share of rows, words with several senses are too few to stand for the dictionary.
 MIN_AMBIGUOUS_SHARE = 0.1
+TRAINED_PROBE_SIZE = 200
 
 
 @dataclass
 class Split:
-    """`kept` is all that is not held out, and `train` the part of it that trains. `probe` is what can be asked."""
+    """`kept` is all that is not held out, and `train` the part of it that trains. `probe` is what can be asked,
+    of the held-out records, and `trained_probe` of the trained ones.
+    """
 
     train: list[Record]
     kept: list[Record]
     probe: list[Record]
+    trained_probe: list[Record]
     num_held_out: int
     held_out_by: str
 
@@ -43,10 +48,13 @@ def candidates_of(records: Iterable[Record]) -> dict[str, Any]:
     return {"entity": sorted(entities), "category": sorted(categories)}
 
 
-def askable(lexicon: Lexicon) -> set[Record]:
-    """The records that make a fair question: a word with one sense would be a point for free."""
+def _askable(lexicon: Lexicon, groups: Iterable[list[Record]]) -> set[Record]:
+    """The records that make a fair question.
+
+    A word with one sense would be a point for free, and a text that several entities share has no one answer.
+    """
     if lexicon.shape == "attributes":
-        return set(lexicon.records)
+        return {record for group in groups if len({each[0] for each in group}) == 1 for record in group}
     senses = candidates_of(lexicon.records)["sense"]
     in_context = [record for record in lexicon.records if record[2]]
     ambiguous = [record for record in in_context if len(senses[record[0]]) > 1]
@@ -55,10 +63,8 @@ def askable(lexicon: Lexicon) -> set[Record]:
 
 def split_lexicon(lexicon: Lexicon, args: InfusionConfig) -> Split:
     """Holds out whole groups, so that no question can be answered by looking its phrase or text up in training."""
-    groups = defaultdict(list)
-    for record in sorted(lexicon.records):
-        groups[_group_of(record)].append(record)
-    can_be_asked = askable(lexicon)
+    groups = _groups(lexicon)
+    can_be_asked = _askable(lexicon, groups.values())
     wanted = min(args.max_probe_samples, math.ceil(args.probe_fraction * len(can_be_asked)))
     probe: list[Record] = []
     kept: list[Record] = []
@@ -72,16 +78,25 @@ def split_lexicon(lexicon: Lexicon, args: InfusionConfig) -> Split:
         else:
             kept += groups[key]
     size = min(math.ceil(args.train_fraction * len(kept)), args.max_train_samples or len(kept))
-    return Split(Random(args.seed).sample(kept, size), kept, probe, num_held_out, _unit(lexicon))
+    train = Random(args.seed).sample(kept, size)
+    trained_probe = [record for record in train if record in can_be_asked][:TRAINED_PROBE_SIZE]
+    return Split(train, kept, probe, trained_probe, num_held_out, _unit(lexicon))
+
+
+def _groups(lexicon: Lexicon) -> dict[str, list[Record]]:
+    groups = defaultdict(list)
+    for record in sorted(lexicon.records):
+        groups[_group_of(record)].append(record)
+    return groups
 
 
 def _group_of(record: Record) -> str:
     if isinstance(record, Sense):
         return record.phrase or record.sentence or f"{record.word}\t{record.sense}"
-    return f"{record.entity}\t{record.text}"
+    return "\t".join(split_at_name(record.text, record.entity)).casefold()
 
 
 def _unit(lexicon: Lexicon) -> str:
     if lexicon.shape == "attributes":
-        return "fact"
+        return "text"
     return "phrase" if any(isinstance(record, Sense) and record.phrase for record in lexicon.records) else "sentence"

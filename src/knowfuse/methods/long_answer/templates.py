@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from string import Formatter
 
 from ...errors import InputError
 from ...knowledge import Lexicon
+from ...knowledge.records import CHINESE
 
 FIELDS = {"senses": ("word", "sense", "sentence"), "attributes": ("entity", "category", "text")}
 
@@ -33,14 +33,13 @@ TEMPLATES = {
         ),
     },
 }
-_CHINESE = re.compile("[\u3400-\u9fff]")
 
 
 def choose_template(prompt: str, lexicon: Lexicon) -> str:
     """A shipped template in the lexicon's language, or the user's own once it is checked."""
     shipped = TEMPLATES[lexicon.shape]
     if prompt in shipped:
-        is_chinese = 2 * sum(bool(_CHINESE.search("".join(record[:3]))) for record in lexicon.records) > len(lexicon)
+        is_chinese = 2 * sum(bool(CHINESE.search("".join(record[:3]))) for record in lexicon.records) > len(lexicon)
         return shipped[prompt][is_chinese]
     needed = FIELDS[lexicon.shape]
     try:

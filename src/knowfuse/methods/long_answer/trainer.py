@@ -21,11 +21,10 @@ from .config import LongAnswerConfig
 from .examples import LongAnswerCollator, LongAnswerExamples, passage_of
 from .preparation import prepare
 from .probe import Outcomes, Probe
-from .split import askable, split_lexicon
+from .split import split_lexicon
 
 logger = logging.getLogger(__name__)
 
-TRAINED_PROBE_SIZE = 200
 MLM_PASSAGES = 300
 MLM_PASSAGE_LENGTH = 60
 
@@ -73,9 +72,7 @@ class LongAnswerTrainer(InfusionTrainer):
         tokenizer, self.vocabulary_figures = prepare(backbone, lexicon, args)
         builder, examples = tokenizer.prompt_builder, LongAnswerExamples(split, tokenizer, args)
 
-        can_be_asked = askable(lexicon)
-        trained = [record for record in split.train if record in can_be_asked][:TRAINED_PROBE_SIZE]
-        self.held_out_probe, self.trained_probe = Probe(split.probe, lexicon, builder), Probe(trained, lexicon, builder)
+        self.held_out_probe, self.trained_probe = Probe(split.probe, builder), Probe(split.trained_probe, builder)
         self.language_check = LanguageCheck(
             [builder.plain(text, max_length=MLM_PASSAGE_LENGTH) for text in passages[:MLM_PASSAGES]], tokenizer
         )
