@@ -14,7 +14,7 @@ recipe = Path(__file__).parent / "configs" / "hpo_quickstart.yaml"
 if status := main(["infuse", str(recipe), "--knowledge", str(ontology), "--output_dir", output_dir, *flags]):
     sys.exit(status)
 
-text = "The fingers are unusually long and thin."
+text = "He stops breathing in his sleep."
 model = AutoModel.from_pretrained(output_dir, trust_remote_code=True)
 tokenizer = AutoTokenizer.from_pretrained(output_dir, trust_remote_code=True)
 states = model(**tokenizer(text, return_tensors="pt")).last_hidden_state
