@@ -50,6 +50,10 @@ class KnowfusePreTrainedModel(BertPreTrainedModel):
             self.bert: Any = self.encoder_class(self.config, add_pooling_layer=self.bert.pooler is not None)
         super().post_init()
 
+    def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
+        # transformers 5 would write a backbone's old "gamma" and "beta" back, which `Trainer` skips when it resumes.
+        super().save_pretrained(*args, **{"save_original_format": False, **kwargs})
+
 
 def share_of_step(loss: torch.Tensor, labels: torch.Tensor, num_items_in_batch: Any) -> torch.Tensor:
     """Turn a batch's mean loss into its share of the mean over all batches and processes of a step."""

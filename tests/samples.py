@@ -55,6 +55,7 @@ def write_csv(path, rows, encoding="utf-8", **dialect):
 def save_tiny_bert(folder, model_class="BertForPreTraining", lowercase=True):
     import torch
     import transformers
+    from safetensors.torch import load_file, save_file
 
     words = {word for row in SENSES + ATTRIBUTES for value in row.values() for word in value.split()}
     letters = string.ascii_lowercase + string.digits
@@ -70,6 +71,12 @@ def save_tiny_bert(folder, model_class="BertForPreTraining", lowercase=True):
     )
     torch.manual_seed(0)
     getattr(transformers, model_class)(config).save_pretrained(folder)
+    # Google's published BERTs still have TensorFlow's names for these.
+    weights = {
+        name.replace("LayerNorm.weight", "LayerNorm.gamma").replace("LayerNorm.bias", "LayerNorm.beta"): weight.clone()
+        for name, weight in load_file(folder / "model.safetensors").items()
+    }
+    save_file(weights, folder / "model.safetensors", {"format": "pt"})
     (folder / "vocab.txt").write_text("\n".join(vocabulary), encoding="utf-8")
     settings = {"tokenizer_class": "BertTokenizer", "do_lower_case": lowercase}
     (folder / "tokenizer_config.json").write_text(json.dumps(settings))

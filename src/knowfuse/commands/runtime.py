@@ -8,11 +8,14 @@ import os
 import psutil
 import torch
 import transformers
+from huggingface_hub.utils import are_progress_bars_disabled, enable_progress_bars
 
 
 def quiet_libraries() -> None:
     """Our own log lines stay. The bars for loading and writing weights go, but not those for downloads."""
-    transformers.logging._tqdm_active = False
+    if not are_progress_bars_disabled():
+        transformers.logging.disable_progress_bar()
+        enable_progress_bars()
     logger = logging.getLogger("knowfuse")
     if not logger.handlers:
         logger.addHandler(logging.StreamHandler())

@@ -34,11 +34,11 @@ def find_layout(table: Table, options: LexiconOptions) -> Layout:
         return sum(not _is_value(name, at, rows[:SAMPLE_ROWS]) for name, at in known.items())
 
     def is_header(header: list[str]) -> bool:
+        # Below the first row, a single known name is more likely an entry that happens to be "name" or "text".
         return count_known(header) > 1 and (bool(asked) or any(kind_of(name) in _HEADWORDS for name in header))
 
     headers = [as_header(row, width) for row in rows[: 1 if table.has_header else HEADER_SEARCH_ROWS]]
     first_full = next((index for index, header in enumerate(headers) if len(set(header) - {""}) > 1), 0)
-    # Further down, one known name is more likely an entry that happens to be "name" or "text".
     numbered = bool(named) and not asked
     at = next((index for index, header in enumerate(headers) if not numbered and is_header(header)), first_full)
     if table.has_header or asked or count_known(headers[at]) > (1 if numbered else 0) or width < 2:

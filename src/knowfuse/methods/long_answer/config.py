@@ -36,7 +36,7 @@ class LongAnswerConfig(InfusionConfig):
         super().__post_init__()
 
     def fit_method_defaults(self, shape: str, has_mlm_head: bool) -> None:
-        # Among thousands of names, most never trained, token-by-token answers find few; see docs/long-answer.md.
+        # Among thousands of names, most never trained, token-by-token answers seldom find the right one.
         self.answer = self.answer or ("discrete" if shape == "senses" else "similarity")
         self.max_context_length = self.max_context_length or (24 if shape == "senses" else 96)
         if self.mlm_ratio is None:
