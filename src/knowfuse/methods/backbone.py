@@ -40,8 +40,8 @@ def load_backbone(name_or_path: str | Path, model_class: Any, dropout: float) ->
     config = model_class.config_class(**without_checkpoint_keys(stored))
     own_dropouts = {key: getattr(config, key) for key in _DROPOUTS}
     config.update(dict.fromkeys(_DROPOUTS, dropout))
+    tokenizer = load_tokenizer(name)
     with loading(name):
-        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         model, info = model_class.from_pretrained(name, config=config, dtype=torch.float32, output_loading_info=True)
     model.config.update(own_dropouts)
     model.config.architectures = [model_class.__name__]
@@ -56,6 +56,14 @@ def load_backbone(name_or_path: str | Path, model_class: Any, dropout: float) ->
         _start_mlm_head(model.cls.predictions)
     # Reports get published, so a folder goes by its last part.
     return Backbone(Path(name).resolve().name if Path(name).is_dir() else name, model, tokenizer)
+
+
+def load_tokenizer(name: str) -> Any:
+    try:
+        with loading(name):
+            return AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    except (TypeError, ImportError) as error:  # How transformers 4 reports a missing vocabulary.
+        raise InputError(f"{name}: its tokenizer cannot be loaded; are the tokenizer's files there?") from error
 
 
 def read_config(name: str) -> dict[str, Any]:

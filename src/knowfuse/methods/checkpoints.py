@@ -5,11 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from transformers import AutoTokenizer
-
 from ..errors import InputError
 from ..modeling import MODEL_CLASSES
-from .backbone import loading, read_config
+from .backbone import load_tokenizer, loading, read_config
 
 
 def load_checkpoint(name_or_path: str | Path) -> tuple[Any, Any]:
@@ -20,7 +18,6 @@ def load_checkpoint(name_or_path: str | Path) -> tuple[Any, Any]:
         raise InputError(f"{name}: not a knowfuse checkpoint; make one with `knowfuse infuse`")
     with loading(name):
         model, info = MODEL_CLASSES[saved_as].from_pretrained(name, output_loading_info=True)
-        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     if missing := sorted(info["missing_keys"]):
         raise InputError(f"{name}: the checkpoint is incomplete: it lacks {missing[0]}")
-    return model, tokenizer
+    return model, load_tokenizer(name)
