@@ -63,16 +63,16 @@ class Columns:
         self._require("sense", "definition")
         self._take("sentence", "sentence", "text")
         self._take("phrase", "phrase")
-        if "sentence" in self.roles and self._is_glossary_with_examples():
+        if "sentence" not in self.roles:
+            return Layout(self.header, self.rows, {"entity": self.roles["word"], "text": self.roles["sense"]})
+        if self._is_glossary_with_examples():
             categories = {self.header[self.roles[role]]: self.roles[role] for role in ("sense", "sentence")}
             categories |= {self.header[at]: at for at in self._find_all("sentence")}
             return Layout(self.header, self.rows, {"entity": self.roles["word"]}, categories)
-        if "sentence" in self.roles:
-            further = [] if "sentence" in self.named else self._find_all("sentence")
-            if further and "sense" not in self.named and self._find("definition") is not None:
-                raise InputError(f"{self.source}: several sense and sentence columns; give each sense a row of its own")
-            return Layout(self.header, self.rows, self.roles, further=further)
-        return Layout(self.header, self.rows, {"entity": self.roles["word"], "text": self.roles["sense"]})
+        further = [] if "sentence" in self.named else self._find_all("sentence")
+        if further and "sense" not in self.named and self._find("definition") is not None:
+            raise InputError(f"{self.source}: several sense and sentence columns; give each sense a row of its own")
+        return Layout(self.header, self.rows, self.roles, further=further)
 
     def _is_glossary_with_examples(self) -> bool:
         """Where no term has two definitions, an example is one more fact about it, and no context to choose by."""
@@ -84,11 +84,8 @@ class Columns:
         )
 
     def _attributes(self) -> Layout:
-        if "entity" not in self.roles and (
-            found := [at for kind in ("term", "entity") if (at := self._find(kind)) is not None]
-        ):
-            self._take("entity", str(kind_of(self.header[min(found)])))
-        self._require("entity", "short_form")
+        leftmost = [kind for at in self.free if (kind := kind_of(self.header[at])) in ("term", "entity")][:1]
+        self._require("entity", *map(str, leftmost), "short_form")
         entity = self.roles["entity"]
         others = [position for position in self.free if not is_identifier(self.header[position])]
         has_category = "category" in self.roles or self._find("category") is not None

@@ -30,8 +30,8 @@ def read_excel(path: Path, options: FileOptions) -> Table:
     chosen = [name for name in rows if len(rows) == 1 or _has_known_header(rows[name])]
     if len(chosen) != 1:
         raise InputError(f"{path.name}: choose one of its sheets with --sheet: {', '.join(sheets)}")
-    details = {"sheet": chosen[0], "ignored_sheets": [name for name in sheets if name not in chosen]}
-    return Table(path.name, rows[chosen[0]], details=dict(details))
+    ignored = [name for name in sheets if name not in chosen]
+    return Table(path.name, rows[chosen[0]], details={"sheet": chosen[0], "ignored_sheets": ignored})
 
 
 def _has_known_header(rows: list[Row]) -> bool:
