@@ -14,8 +14,8 @@ quickstart: $(VENV)/quickstart.installed  ## Infuse the Human Phenotype Ontology
 test: $(VENV)/test.installed $(OLDEST_VENV)/bare.installed  ## All tests; checkpoints also load under the oldest transformers
 	KNOWFUSE_OTHER_PYTHON=$(abspath $(OLDEST_VENV))/bin/python $(BIN)/pytest $(PYTEST_FLAGS)
 
-test-oldest: $(VENV)/test.installed $(OLDEST_VENV)/bare.installed  ## The tests, with knowfuse itself on the oldest transformers
-	$(OLDEST_VENV)/bin/python $(INSTALL) --editable ".[test]" $(OLDEST_TRANSFORMERS)
+test-oldest: $(VENV)/test.installed $(OLDEST_VENV)/bare.installed  ## The tests on the oldest transformers, and beside `adapters`
+	$(OLDEST_VENV)/bin/python $(INSTALL) --editable ".[test,adapters]" $(OLDEST_TRANSFORMERS)
 	KNOWFUSE_OTHER_PYTHON=$(abspath $(BIN))/python $(OLDEST_VENV)/bin/pytest -m "not real" $(PYTEST_FLAGS)
 
 # mypy and import-linter do not follow the mapping of modeling/ and tokenization/, so they read an installed copy.

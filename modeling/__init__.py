@@ -8,24 +8,38 @@ from typing import Any
 
 import transformers
 
+from .configuration_adapter_fusion import AdapterFusionQAConfig
 from .configuration_long_answer import LongAnswerPromptConfig
+from .modeling_adapter_fusion import BertAdapterFusionQA
 from .modeling_long_answer import BertForLongAnswerPrompt
+from .pipeline_fusion_qa import FusionQAPipeline
 from .pipeline_long_answer import LongAnswerPipeline
 
-__all__ = ["MODEL_CLASSES", "MODEL_TYPES", "BertForLongAnswerPrompt", "LongAnswerPipeline", "LongAnswerPromptConfig"]
+__all__ = [
+    "MODEL_CLASSES",
+    "MODEL_TYPES",
+    "AdapterFusionQAConfig",
+    "BertAdapterFusionQA",
+    "BertForLongAnswerPrompt",
+    "FusionQAPipeline",
+    "LongAnswerPipeline",
+    "LongAnswerPromptConfig",
+]
 
-MODEL_TYPES: set[str] = set()
+# Each type's `AutoModel` class, and every class by its name.
+MODEL_TYPES: dict[str, Any] = {}
 MODEL_CLASSES: dict[str, Any] = {}
 
 
 def _register(config: Any) -> None:
     transformers.AutoConfig.register(config.model_type, config, exist_ok=True)
-    MODEL_TYPES.add(config.model_type)
     for auto_class, reference in config.auto_classes.items():
         if auto_class != "AutoConfig":
             module, name = reference.split(".")
             MODEL_CLASSES[name] = getattr(import_module(f".{module}", __name__), name)
             getattr(transformers, auto_class).register(config, MODEL_CLASSES[name], exist_ok=True)
+    MODEL_TYPES[config.model_type] = MODEL_CLASSES[config.auto_classes["AutoModel"].split(".")[1]]
 
 
+_register(AdapterFusionQAConfig)
 _register(LongAnswerPromptConfig)

@@ -24,6 +24,55 @@ def make_trainer(tiny_bert, tmp_path_factory):
     return make
 
 
+@pytest.fixture(scope="session")
+def make_graph_trainer(tiny_bert, tmp_path_factory):
+    from knowfuse import AdapterFusionConfig, AdapterFusionTrainer
+
+    def make(knowledge=samples.TRIPLES, model=tiny_bert, callbacks=None, **settings):
+        defaults = {"output_dir": str(tmp_path_factory.mktemp("out")), "max_steps": 3, "bf16": False}
+        args = AdapterFusionConfig(**{**defaults, "disable_tqdm": True, **settings})
+        return AdapterFusionTrainer(model, args, knowledge, callbacks=callbacks)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def graph_run(make_graph_trainer):
+    trainer = make_graph_trainer(max_steps=150, learning_rate=1e-2, probe_fraction=0.2, reduction_factor=2)
+    trainer.report = trainer.infuse()
+    return trainer
+
+
+@pytest.fixture(scope="session")
+def make_finetuner(graph_run, tmp_path_factory):
+    from knowfuse import FinetuneConfig, FinetuneTrainer
+
+    def make(*splits, model=graph_run.args.output_dir, **settings):
+        defaults = {"output_dir": str(tmp_path_factory.mktemp("tuned")), "bf16": False, "disable_tqdm": True}
+        return FinetuneTrainer(model, FinetuneConfig(**{**defaults, **settings}), *splits)
+
+    return make
+
+
+def tuned(trainer):
+    trainer.results = trainer.finetune()
+    return trainer
+
+
+@pytest.fixture(scope="session")
+def questions_run(make_finetuner):
+    return tuned(make_finetuner(samples.QUESTIONS[:-18], None, samples.QUESTIONS[-18:], learning_rate=3e-3))
+
+
+@pytest.fixture(scope="session")
+def exam_run(make_finetuner, tmp_path_factory):
+    return tuned(
+        make_finetuner(
+            samples.write_jsonl(tmp_path_factory.mktemp("exam") / "a.jsonl", samples.EXAM), learning_rate=2e-3
+        )
+    )
+
+
 def infused(make_trainer, knowledge, **settings):
     trainer = make_trainer(knowledge, max_steps=200, learning_rate=3e-3, probe_fraction=0.2, **settings)
     trainer.report = trainer.infuse()

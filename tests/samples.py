@@ -28,6 +28,32 @@ ATTRIBUTES = [
     for entity, sign in SIGNS.items()
     for (category, verb), filler in itertools.product([("symptom", "notice"), ("treatment", "treat")], FILLERS)
 ]
+# A disease's drug follows from its organ, and a drug's sign from the drug.
+TRIPLES = [
+    {"head": head, "head_type": kind, "relation": relation, "tail": tail, "tail_type": tail_kind}
+    for organ, drug in {"toe": "mud", "urine": "water", "wings": "pollen"}.items()
+    for filler in FILLERS
+    for head, kind, relation, tail, tail_kind in [
+        (f"{filler} {organ} disease", "Disease", "treat", drug, "Drug"),
+        (f"{filler} {organ} disease", "Disease", "place", organ, "Organ"),
+        (f"{filler} {drug}", "Drug", "notice", f"{organ} fever", "Sign"),
+        (f"{filler} {drug}", "Drug", "notice", "night", "Sign"),
+    ]
+]
+# The label follows from the context's last word.
+QUESTIONS = [
+    {"question": f"treat {disease} {filler}?", "context": f"the {sign} and the {cue}", "label": label}
+    for (disease, sign), filler in itertools.product(SIGNS.items(), FILLERS)
+    for cue, label in [("cash", "yes"), ("loan", "yes"), ("cave", "no")]
+]
+EXAM = [
+    {
+        "question": f"Notice the {sign} {filler}. Treat?",
+        "options": dict(zip("ABC", ["mud", "mud mud", "water"][at % 3 :] + ["mud", "mud mud", "water"], strict=False)),
+        "answer_idx": "CBA"[at % 3],
+    }
+    for at, (sign, filler) in enumerate(itertools.product(SIGNS.values(), FILLERS))
+]
 GLOSSARY = [
     {"term": "apnea", "definition": "a pause in breathing, often in sleep"},
     {"term": "Ménière's disease", "definition": 'a disorder of the "inner" ear; it causes vertigo'},
@@ -50,6 +76,23 @@ def write_csv(path, rows, encoding="utf-8", **dialect):
         writer.writeheader()
         writer.writerows(rows)
     return path
+
+
+def write_jsonl(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+    return path
+
+
+def stir(model, scale=0.1):
+    """Give adapters and fusion weights that tell a wrong formula from the right one, as their first ones do not."""
+    import torch
+
+    torch.manual_seed(1)
+    with torch.no_grad():
+        for name, weight in model.named_parameters():
+            if ".adapters." in name or ".fusion." in name:
+                weight += scale * torch.randn_like(weight)
+    return model
 
 
 def save_tiny_bert(folder, model_class="BertForPreTraining", lowercase=True):

@@ -1,10 +1,12 @@
 """The tokenizers. Every other file here is copied into checkpoints, like those of `knowfuse.modeling`."""
 
-from transformers import AutoTokenizer
+from transformers import AutoTokenizer, BertTokenizerFast
 
+from ..modeling.configuration_adapter_fusion import AdapterFusionQAConfig
 from ..modeling.configuration_long_answer import LongAnswerPromptConfig
 from .tokenization_long_answer import LongAnswerTokenizer
 
 __all__ = ["LongAnswerTokenizer"]
 
+AutoTokenizer.register(AdapterFusionQAConfig, fast_tokenizer_class=BertTokenizerFast, exist_ok=True)
 AutoTokenizer.register(LongAnswerPromptConfig, fast_tokenizer_class=LongAnswerTokenizer, exist_ok=True)

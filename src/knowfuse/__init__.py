@@ -9,16 +9,38 @@ from .errors import InputError
 
 if TYPE_CHECKING:
     from .knowledge import Attribute, Lexicon, LexiconOptions, Sense
+    from .knowledge.graphs import Graph, GraphOptions
+    from .knowledge.grouping import Grouping, GroupingOptions
+    from .methods.adapter_fusion import AdapterFusionConfig, AdapterFusionTrainer, join_adapters, rank_tails
     from .methods.export import export
     from .methods.long_answer import LongAnswerConfig, LongAnswerTrainer
-    from .modeling import BertForLongAnswerPrompt, LongAnswerPipeline, LongAnswerPromptConfig
+    from .modeling import (
+        AdapterFusionQAConfig,
+        BertAdapterFusionQA,
+        BertForLongAnswerPrompt,
+        FusionQAPipeline,
+        LongAnswerPipeline,
+        LongAnswerPromptConfig,
+    )
+    from .tasks import FinetuneConfig, FinetuneTrainer
     from .tokenization import LongAnswerTokenizer
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "AdapterFusionConfig",
+    "AdapterFusionQAConfig",
+    "AdapterFusionTrainer",
     "Attribute",
+    "BertAdapterFusionQA",
     "BertForLongAnswerPrompt",
+    "FinetuneConfig",
+    "FinetuneTrainer",
+    "FusionQAPipeline",
+    "Graph",
+    "GraphOptions",
+    "Grouping",
+    "GroupingOptions",
     "InputError",
     "Lexicon",
     "LexiconOptions",
@@ -29,14 +51,27 @@ __all__ = [
     "LongAnswerTrainer",
     "Sense",
     "export",
+    "join_adapters",
+    "rank_tails",
 ]
 
 # Importing torch takes seconds, and reading knowledge does not need it, so names are imported on first use.
 _HOMES = {
     "knowledge": ("Attribute", "Lexicon", "LexiconOptions", "Sense"),
+    "knowledge.graphs": ("Graph", "GraphOptions"),
+    "knowledge.grouping": ("Grouping", "GroupingOptions"),
+    "methods.adapter_fusion": ("AdapterFusionConfig", "AdapterFusionTrainer", "join_adapters", "rank_tails"),
     "methods.export": ("export",),
     "methods.long_answer": ("LongAnswerConfig", "LongAnswerTrainer"),
-    "modeling": ("BertForLongAnswerPrompt", "LongAnswerPipeline", "LongAnswerPromptConfig"),
+    "modeling": (
+        "AdapterFusionQAConfig",
+        "BertAdapterFusionQA",
+        "FusionQAPipeline",
+        "BertForLongAnswerPrompt",
+        "LongAnswerPipeline",
+        "LongAnswerPromptConfig",
+    ),
+    "tasks": ("FinetuneConfig", "FinetuneTrainer"),
     "tokenization": ("LongAnswerTokenizer",),
 }
 

@@ -14,9 +14,12 @@ from .errors import InputError
 
 COMMANDS = {
     "infuse": "put knowledge into a pretrained encoder, and report whether it took",
-    "inspect": "show what is read from knowledge files, and what is skipped",
-    "predict": "ask an infused model",
-    "export": "write a checkpoint as a stock BERT",
+    "inspect": "show what is read from knowledge files, and how a graph splits",
+    "finetune": "train a model to answer questions, and score it",
+    "predict": "ask an infused or a fine-tuned model",
+    "explain": "show which groups of knowledge a fine-tuned model uses",
+    "join": "add adapters of the `adapters` library to a fusion",
+    "export": "write a checkpoint as a stock BERT, or for the `adapters` library",
 }
 
 
@@ -24,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser(
         prog="knowfuse",
         usage="knowfuse COMMAND [--help] ...",
-        description="commands:\n" + "\n".join(f"  {name:9}{summary}" for name, summary in COMMANDS.items()),
+        description="commands:\n" + "\n".join(f"  {name:10}{summary}" for name, summary in COMMANDS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"knowfuse {__version__}")

@@ -10,9 +10,8 @@ import transformers
 from safetensors.torch import load_file, save_file
 
 from knowfuse.cli import main
+from tests.commands.running import EXAMPLES, recipes_with, refusal
 from tests.samples import ATTRIBUTES, GLOSSARY, SENSES, write_csv
-
-EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 @pytest.fixture
@@ -25,13 +24,6 @@ def job(tiny_bert, tmp_path, monkeypatch):
 
 def report():
     return json.loads(Path("out/infusion_report.json").read_bytes())
-
-
-def refusal(capfd, *argv):
-    capfd.readouterr()
-    assert main(list(map(str, argv))) == 2
-    (line,) = capfd.readouterr().err.splitlines()
-    return line
 
 
 def test_accelerate_launches_the_example_script(job):
@@ -54,8 +46,8 @@ def test_a_recipe_stands_for_flags_and_flags_override_it(job, tiny_bert):
     assert list(report()["probe"]["slots"]) == ["entity"]
 
 
-@pytest.mark.parametrize("recipe", sorted(EXAMPLES.glob("configs/*.yaml")), ids=lambda path: path.stem)
-def test_each_shipped_recipe_runs(job, recipe):
+@pytest.mark.parametrize("recipe", recipes_with("method: long_answer"), ids=lambda path: path.stem)
+def test_each_long_answer_recipe_runs(job, recipe):
     knowledge = write_csv(
         Path("facts.csv"), [{**row, "category": ("definition", "synonym")[at % 2]} for at, row in enumerate(ATTRIBUTES)]
     )

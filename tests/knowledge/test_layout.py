@@ -64,7 +64,7 @@ def test_values_that_are_also_header_names_stay_data(load):
 def test_rows_above_a_header_are_not_lost_unnoticed(load, tmp_path):
     assert len(load("gout|a very sore toe\nmeaning|definition\nflu|a high fever")) == 3
     load("gout|a very sore toe\nterm|definition\nflu|a high fever")
-    assert Lexicon.load(tmp_path / "file.tsv").skipped == {"above the header": ["file.tsv, line 1"]}
+    assert Lexicon.load(tmp_path / "file.tsv").skips.first_places == {"above the header": ["file.tsv, line 1"]}
 
 
 def test_a_dictionary_that_writes_each_word_once(load):

@@ -67,7 +67,7 @@ def test_categories_choose_among_a_wide_tables_columns():
 def test_public_files_are_read_as_they_are(name, rows, shape, first):
     lexicon = Lexicon.load(shared_file(name))
     assert (lexicon.read, lexicon.shape, lexicon.records[0][:2]) == (rows, shape, first)
-    assert set(lexicon.skipped) <= {"duplicate"}
+    assert set(lexicon.skips.first_places) <= {"duplicate"}
 
 
 def test_the_human_phenotype_ontology_is_read_whole():

@@ -11,8 +11,13 @@ class Family:
     method: str
     model_class: str
     knowledge: Any
-    task: str
-    query: Any
+    # The pipeline that the checkpoint carries, and a question for it.
+    task: str | None = None
+    query: Any = None
+    is_exportable: bool = True
+    # A class with a loss, and what it trains on, where that is not `AutoModel` on the infusion's own examples.
+    loss_class: str = "AutoModel"
+    labelled: Any = None
 
     def trainer(self, backbone, output_dir, **settings):
         from knowfuse.methods import METHODS
@@ -31,6 +36,14 @@ FAMILIES = {
     ),
     "long_answer-attributes": Family(
         "long_answer", "BertForLongAnswerPrompt", samples.ATTRIBUTES, "long-answer", "treat the toe"
+    ),
+    "adapter_fusion": Family(
+        "adapter_fusion",
+        "BertAdapterFusionQA",
+        samples.TRIPLES,
+        is_exportable=False,
+        loss_class="AutoModelForSequenceClassification",
+        labelled=[(" ".join(samples.FILLERS[: row + 1]), row % 2) for row in range(6)],
     ),
 }
 

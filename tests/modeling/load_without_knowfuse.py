@@ -40,9 +40,12 @@ for auto_class in job["auto_classes"]:
     results[auto_class] = {"loaded": loaded, "trained": trained, "reloaded": describe(auto_class, folder)[3]}
 
 results["features"] = transformers.pipeline("feature-extraction", job["checkpoint"], **trusted)(job["texts"][0])
-for name, folder in (("answers", job["checkpoint"]), ("answers_resaved", f"{job['scratch']}/AutoModel")):
-    results[name] = transformers.pipeline(job["task"], folder, **trusted)(job["query"])
-exported = transformers.AutoModel.from_pretrained(job["exported"])
-inputs = transformers.AutoTokenizer.from_pretrained(job["exported"])(job["texts"], padding=True, return_tensors="pt")
-results["exported"] = {"class": type(exported).__name__, "states": exported(**inputs)[0].tolist()}
+if job["task"]:
+    for name, folder in (("answers", job["checkpoint"]), ("answers_resaved", f"{job['scratch']}/AutoModel")):
+        results[name] = transformers.pipeline(job["task"], folder, **trusted)(job["query"])
+if job["exported"]:
+    exported = transformers.AutoModel.from_pretrained(job["exported"])
+    tokenizer = transformers.AutoTokenizer.from_pretrained(job["exported"])
+    inputs = tokenizer(job["texts"], padding=True, return_tensors="pt")
+    results["exported"] = {"class": type(exported).__name__, "states": exported(**inputs)[0].tolist()}
 print(json.dumps(results))

@@ -15,6 +15,7 @@ from torch.testing import assert_close
 
 import knowfuse
 from tests.modeling.families import FAMILIES, ONE_SGD_STEP, TWO_SGD_STEPS
+from tests.samples import stir
 
 TEXTS = ["the bank and the 龘 river today", "flu"]
 HEADS = [
@@ -34,6 +35,8 @@ def run(request, tiny_bert, tmp_path_factory):
     family, folder = FAMILIES[request.param], tmp_path_factory.mktemp("checkpoint")
     trainer = family.trainer(tiny_bert, folder)
     trainer.infuse()
+    if family.method == "adapter_fusion":
+        stir(trainer.model).save_pretrained(folder)
     inputs = trainer.processing_class(TEXTS, padding=True, return_tensors="pt")
     states = trainer.model.eval()(**inputs).last_hidden_state.detach()
     return SimpleNamespace(
@@ -44,10 +47,11 @@ def run(request, tiny_bert, tmp_path_factory):
 @pytest.fixture(scope="module", params=STRANGERS, ids=["this", "other"][: len(STRANGERS)])
 def stranger(request, run, tmp_path_factory):
     scratch = tmp_path_factory.mktemp("stranger")
-    knowfuse.export(run.folder, scratch / "exported")
+    if run.family.is_exportable:
+        knowfuse.export(run.folder, scratch / "exported")
     job = {
         "checkpoint": str(run.folder),
-        "exported": str(scratch / "exported"),
+        "exported": run.family.is_exportable and str(scratch / "exported"),
         "scratch": str(scratch),
         "texts": TEXTS,
         "auto_classes": ["AutoModel", *HEADS],
@@ -69,6 +73,8 @@ def test_1_automodel_loads_it_whole_without_knowfuse(run, stranger):
 
 
 def test_1_its_pipeline_works_from_the_checkpoint_alone(run, stranger):
+    if not run.family.task:
+        pytest.skip("its pipeline comes with fine-tuning, and is tested there")
     expected = knowfuse.LongAnswerPipeline(run.trainer.model, run.trainer.processing_class, device="cpu")(
         run.family.query
     )
@@ -128,8 +134,9 @@ def test_5_holds_in_any_order_of_imports(imports):
 
 
 def test_6_no_pickle_no_local_path_and_a_format_version(run, tmp_path):
-    assert {file.suffix for file in run.folder.iterdir()} == {".json", ".py", ".safetensors"}
-    assert not any(str(run.folder.parent) in file.read_text(encoding="utf-8") for file in run.folder.glob("*.json"))
+    suffixes = {file.suffix for file in run.folder.rglob("*") if file.is_file()}
+    assert suffixes - {".png"} == {".json", ".py", ".safetensors"}
+    assert not any(str(run.folder.parent) in file.read_text(encoding="utf-8") for file in run.folder.rglob("*.json"))
     config = json.loads((run.folder / "config.json").read_text())
     assert config["knowfuse_format_version"] == 1
     (tmp_path / "config.json").write_text(json.dumps({**config, "knowfuse_format_version": 2}))
@@ -137,12 +144,23 @@ def test_6_no_pickle_no_local_path_and_a_format_version(run, tmp_path):
         transformers.AutoConfig.from_pretrained(tmp_path)
 
 
-def test_export_gives_a_stock_bert_with_the_same_states(run, stranger):
+def test_export_gives_a_stock_bert_with_the_same_states(run, stranger, tmp_path):
+    if not run.family.is_exportable:
+        with pytest.raises(knowfuse.InputError, match="no place for this model's knowledge"):
+            knowfuse.export(run.folder, tmp_path)
+        return
     assert stranger["exported"]["class"] == "BertModel"
     same(stranger["exported"]["states"], run.states)
 
 
+def collator_of(run):
+    stock = transformers.DataCollatorWithPadding(run.trainer.processing_class)
+    return stock if run.family.labelled else run.trainer.data_collator
+
+
 def examples_of(run):
+    if run.family.labelled:
+        return [{**run.trainer.processing_class(text), "labels": label} for text, label in run.family.labelled]
     dataset = run.trainer.train_dataset
     return [dataset[index] for index in (0, 1, 2, 3, 4, -1)]
 
@@ -155,18 +173,19 @@ def gradients(model, batch):
 
 def load(run, **settings):
     no_dropout = {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
-    return transformers.AutoModel.from_pretrained(run.folder, **no_dropout, **settings)
+    torch.manual_seed(0)
+    return getattr(transformers, run.family.loss_class).from_pretrained(run.folder, **no_dropout, **settings)
 
 
 def test_7_a_row_does_not_depend_on_its_batch(run):
-    model, collate, examples = load(run), run.trainer.data_collator, examples_of(run)
+    model, collate, examples = load(run), collator_of(run), examples_of(run)
     alone = run.trainer.processing_class(TEXTS[1], return_tensors="pt")
-    same(model(**alone)[0][0], run.states[1, : alone["input_ids"].shape[1]])
+    same(model.base_model(**alone)[0][0], run.states[1, : alone["input_ids"].shape[1]])
     same(model(**collate(examples)).loss, torch.stack([model(**collate([each])).loss for each in examples]).mean())
 
 
 def test_7_sdpa_checkpointing_and_bf16_agree_with_the_plain_model(run):
-    batch = run.trainer.data_collator(examples_of(run))
+    batch = collator_of(run)(examples_of(run))
     expected = gradients(load(run, attn_implementation="eager"), batch)
     model = load(run, attn_implementation="sdpa")
     assert_close(gradients(model, batch), expected, atol=1e-4, rtol=1e-3)
@@ -194,8 +213,7 @@ def weights_after_one_step(model, examples, collator, folder, accumulation):
 
 def test_7_accumulation_under_the_stock_trainer_equals_one_batch(run, tmp_path):
     whole, parts = (
-        weights_after_one_step(load(run), examples_of(run), run.trainer.data_collator, tmp_path, steps)
-        for steps in (1, 3)
+        weights_after_one_step(load(run), examples_of(run), collator_of(run), tmp_path, steps) for steps in (1, 3)
     )
     assert_close(parts, whole, atol=1e-4, rtol=1e-4)
     assert not torch.equal(whole["bert.embeddings.LayerNorm.bias"], load(run).bert.embeddings.LayerNorm.bias)

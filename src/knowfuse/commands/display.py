@@ -13,7 +13,6 @@ from rich.table import Column, Table
 from rich.text import Text
 
 CELL_LENGTH = 120
-CATEGORIES_SHOWN = 12
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -33,7 +32,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], numbers_f
     """Columns from `numbers_from` on are aligned right."""
     first_number = len(headers) if numbers_from is None else numbers_from
     columns = (
-        Column(name, justify="left" if at < first_number else "right", overflow="fold")
+        Column(_plain(name), justify="left" if at < first_number else "right", overflow="fold")
         for at, name in enumerate(headers)
     )
     table = Table(*columns, box=box.SIMPLE_HEAD)
@@ -42,21 +41,19 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], numbers_f
     Console().print(table)
 
 
-def print_knowledge(summary: dict[str, Any]) -> None:
-    say(f"Read {summary['read']:,} rows and used {summary['used']:,}, which gave {summary['records']:,} records.")
-    for source in summary["sources"]:
+def print_sources(sources: Iterable[dict[str, Any]]) -> None:
+    for source in sources:
+        about = [source["role"]] if "role" in source else []
         if columns := source.get("columns"):
             header = "" if source["has_header"] else "no header found, so "
-            say(f"  {source['name']}: {header}" + ", ".join(f"{role} from '{name}'" for role, name in columns.items()))
+            about.append(header + ", ".join(f"{role} from '{name}'" for role, name in columns.items()))
         for parts in ("columns", "sheets"):
             if ignored := source.get(f"ignored_{parts}"):
-                say(f"  {source['name']}: {parts} not used: {', '.join(ignored)}")
+                about.append(f"{parts} not used: {', '.join(ignored)}")
+        if about:
+            say(f"  {source['name']}: {'; '.join(about)}")
+
+
+def print_skips(summary: dict[str, Any]) -> None:
     for reason, count in summary["skipped"].items():
         say(f"  Skipped {count:,} ({reason}), first: {'; '.join(summary['first_skipped'][reason])}")
-    if summary["shape"] == "senses":
-        several = summary["words_with_several_senses"]
-        say(f"  {summary['senses']:,} senses of {summary['words']:,} words; {several:,} words have several.")
-    else:
-        categories = [f"{name} ({count:,})" for name, count in summary["categories"].items()]
-        more = f" and {len(categories) - CATEGORIES_SHOWN:,} more" if len(categories) > CATEGORIES_SHOWN else ""
-        say(f"  {summary['entities']:,} entities. Categories: {', '.join(categories[:CATEGORIES_SHOWN])}{more}.")

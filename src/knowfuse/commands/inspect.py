@@ -1,23 +1,89 @@
 from __future__ import annotations
 
+import argparse
+from dataclasses import fields
+from pathlib import Path
+
+from ..errors import InputError
 from ..knowledge import Lexicon, LexiconOptions
-from .display import print_json, print_knowledge, print_table
+from ..knowledge.graphs import Graph, GraphOptions
+from ..knowledge.graphs.guess import looks_like_graph
+from ..knowledge.grouping import Grouping, GroupingOptions
+from . import adapter_fusion_report, long_answer_report
+from .display import print_json, print_table, say
 from .parsing import Parser, values_for
+from .recipes import expand_recipe
 
 RECORDS_SHOWN = 5
 
 
 def run(argv: list[str]) -> None:
-    parser = Parser(prog="knowfuse inspect", description="Show what is read from knowledge files, and what is skipped.")
-    parser.add_argument("files", nargs="+", metavar="FILE", help="tables, OBO files or a WordNet folder")
+    parser = Parser(
+        prog="knowfuse inspect",
+        usage="%(prog)s [RECIPE.yaml] FILE... [flags]",
+        description="Show what is read from knowledge files and what is skipped, and how a graph splits into groups.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("files", nargs="*", metavar="FILE", help="files or folders")
+    parser.add_argument("--knowledge", nargs="+", metavar="FILE", help="the same, as `infuse` takes them")
+    parser.add_argument("--method", choices=_KINDS, help="read as this method would. Default: by the files and flags")
     parser.add_argument("--json", action="store_true", help="print the report's 'knowledge' object and a few records")
-    parser.add_options(LexiconOptions)
-    flags = parser.parse_args(argv)
+    parser.add_argument("--chart", metavar="FILE", help="draw a graph's groups to a .png, .svg or .pdf file")
+    parser.add_options(LexiconOptions, GraphOptions, GroupingOptions)
+    flags = parser.parse_intermixed_args(expand_recipe(argv, only=parser.flag_names))
+    flags.files = flags.files or flags.knowledge
+    if not flags.files:
+        parser.error("name the files to inspect")
+    _KINDS[_method(flags)](flags)
 
+
+def _method(flags: argparse.Namespace) -> str:
+    def given(*classes: type) -> set[str]:
+        return {each.name for kind in classes for each in fields(kind) if getattr(flags, each.name) != each.default}
+
+    for_lexicon, for_graph = (
+        given(LexiconOptions),
+        given(GraphOptions, GroupingOptions) | ({"chart"} if flags.chart else set()),
+    )
+    for_lexicon, for_graph = for_lexicon - for_graph, for_graph - for_lexicon
+    if flags.method:
+        return flags.method
+    if for_lexicon and for_graph:
+        raise InputError(f"--{min(for_lexicon)} is for a lexicon and --{min(for_graph)} for a graph; give one of them")
+    options = GraphOptions(**values_for(GraphOptions, flags))
+    is_graph = for_graph or (
+        not for_lexicon and any(looks_like_graph(Path(file).expanduser(), options) for file in flags.files)
+    )
+    return "adapter_fusion" if is_graph else "long_answer"
+
+
+def _inspect_lexicon(flags: argparse.Namespace) -> None:
     lexicon = Lexicon.load(*flags.files, **values_for(LexiconOptions, flags))
     shown = lexicon.records[:RECORDS_SHOWN]
     if flags.json:
-        print_json({**lexicon.summary(), "examples": [record._asdict() for record in shown]}, indent=2)
-    else:
-        print_knowledge(lexicon.summary())
-        print_table(shown[0]._fields, shown)
+        return print_json({**lexicon.summary(), "examples": [record._asdict() for record in shown]}, indent=2)
+    long_answer_report.print_outline({"knowledge": lexicon.summary()})
+    print_table(shown[0]._fields, shown)
+    if not flags.method and len(lexicon.summary().get("categories", ())) > 1:
+        say("This is how --method long_answer reads it. For a graph, add --method adapter_fusion.")
+    return None
+
+
+def _inspect_graph(flags: argparse.Namespace) -> None:
+    options = GroupingOptions(**values_for(GroupingOptions, flags))
+    graph = Graph.load(*flags.files, **values_for(GraphOptions, flags))
+    grouping, columns = Grouping(graph, options).summary(), ("head", "relation", "tail")
+    shown = graph.in_words(graph.triples[:: max(1, len(graph) // RECORDS_SHOWN)][:RECORDS_SHOWN])
+    if flags.chart:
+        # Imported here since it takes longer than reading most files.
+        from ..charts import draw_groups
+
+        draw_groups(grouping, flags.chart)
+    if flags.json:
+        examples = [dict(zip(columns, triple, strict=True)) for triple in shown]
+        return print_json({**graph.summary(), "grouping": grouping, "examples": examples}, indent=2)
+    adapter_fusion_report.print_outline({"knowledge": graph.summary(), "grouping": grouping})
+    return print_table(columns, shown)
+
+
+_KINDS = {"long_answer": _inspect_lexicon, "adapter_fusion": _inspect_graph}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 from dataclasses import fields
 from typing import Any, NoReturn
 
@@ -15,23 +16,34 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see `{self.prog} --help`)")
 
-    def add_options(self, options_class: type) -> None:
-        """A flag for each field of a reader's options."""
-        group = self.add_argument_group("reading files", options_class.__doc__)
-        for each in fields(options_class):
-            kind: dict[str, Any] = {"metavar": "X"}
-            if str(each.type).startswith("list"):
-                kind["nargs"] = "+"
-            elif str(each.type).startswith("bool"):
-                # With a value too, as a recipe gives it.
-                kind = {"nargs": "?", "const": True, "type": truth, "metavar": "true|false"}
-            group.add_argument(f"--{each.name}", help=each.metadata["help"], **kind)
+    @property
+    def flag_names(self) -> set[str]:
+        return {action.dest for action in self._actions}
+
+    def add_options(self, *options_classes: type) -> None:
+        """A flag for each field of these dataclasses, which may have fields in common."""
+        for options_class in options_classes:
+            group = self.add_argument_group(description=options_class.__doc__)
+            for each in (each for each in fields(options_class) if each.name not in self.flag_names):
+                kind = _KINDS[re.split(r"\W", str(each.type))[0]]
+                help = each.metadata["help"]
+                group.add_argument(f"--{each.name}", default=each.default, help=help, **{"metavar": "X", **kind})
 
 
 def truth(text: str) -> bool:
     if text.lower() not in ("true", "yes", "false", "no"):
         raise ValueError(text)
     return text.lower() in ("true", "yes")
+
+
+_KINDS: dict[str, dict[str, Any]] = {
+    "str": {},
+    "int": {"type": int},
+    "float": {"type": float},
+    "list": {"nargs": "+"},
+    # With a value too, as a recipe gives it.
+    "bool": {"nargs": "?", "const": True, "type": truth, "metavar": "true|false"},
+}
 
 
 def values_for(options_class: type, flags: argparse.Namespace) -> dict[str, Any]:

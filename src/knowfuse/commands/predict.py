@@ -1,21 +1,28 @@
+"""What can be asked follows from the checkpoint. Its code is imported only once the flags have been checked."""
+
 from __future__ import annotations
+
+import argparse
+from typing import Any
 
 from ..errors import InputError
 from ..knowledge.options import FileOptions
 from ..knowledge.queries import read_queries
 from .display import print_json, print_table, say
 from .parsing import Parser, values_for
+from .questions import add_question_flags, question_of
 
 
 def run(argv: list[str]) -> None:
-    parser = Parser(prog="knowfuse predict", description="Rank a word's senses, or a text's entities and categories.")
-    parser.add_argument("checkpoint", help="the folder that `knowfuse infuse` wrote")
+    parser = Parser(prog="knowfuse predict", description="Ask an infused or a fine-tuned model.")
+    parser.add_argument("checkpoint", help="the folder that `knowfuse infuse` or `knowfuse finetune` wrote")
     asked = parser.add_mutually_exclusive_group(required=True)
     asked.add_argument("--word", help="the word whose senses to rank; goes with --sentence")
     asked.add_argument("--text", help="the text whose entities and categories to rank")
-    asked.add_argument(
-        "--input_file", help="many questions: a table with word and sentence, or text; or lines in a .txt"
-    )
+    asked.add_argument("--head", help="the graph's entity whose tails to rank; goes with --relation")
+    asked.add_argument("--input_file", help="many questions: a table with a header, a task's file, or lines in a .txt")
+    add_question_flags(asked, parser)
+    parser.add_argument("--relation", help="the relation, in the graph's words")
     parser.add_argument("--sentence", help="the sentence in which the word occurs")
     parser.add_argument("--phrase", help="the phrase that holds the word, if the word occurs twice")
     for name in ("senses", "entities", "categories"):
@@ -27,13 +34,57 @@ def run(argv: list[str]) -> None:
     if flags.top_k < 1:
         raise InputError("--top_k must be at least 1")
 
-    from ..methods.long_answer.prediction import Predictor
+    from ..training.loading import read_config
     from .runtime import quiet_libraries
 
     quiet_libraries()
+    config = read_config(flags.checkpoint)
+    ask = (
+        _answer_questions
+        if config.get("knowfuse_task")
+        else _rank_tails
+        if config.get("group_names")
+        else _rank_answers
+    )
+    ask(flags, FileOptions(**values_for(FileOptions, flags)))
+
+
+def _answer_questions(flags: argparse.Namespace, options: FileOptions) -> None:
+    from ..tasks.answering import Answerer
+    from ..tasks.readers import read_questions
+
+    if not (flags.input_file or flags.question):
+        raise InputError(f"{flags.checkpoint}: this model needs --question or --input_file")
+    questions = (
+        [question_of(flags)] if flags.question else read_questions(flags.input_file, options).report_skips().rows
+    )
+    for question, result in zip(questions, Answerer(flags.checkpoint).answer(questions), strict=True):
+        if flags.json:
+            print_json({**({"row": question.place} if flags.input_file else {}), "question": question.text, **result})
+        else:
+            ranked = [{"label": label, "score": score} for label, score in result["scores"].items()]
+            _print_ranked({"question": question.text}, {"answer": ranked[: flags.top_k]})
+
+
+def _rank_tails(flags: argparse.Namespace, options: FileOptions) -> None:
+    from ..methods.adapter_fusion import rank_tails
+
+    if not (flags.head and flags.relation):
+        raise InputError(f"{flags.checkpoint}: this model needs --head and --relation; for --question, fine-tune it")
+    query = {"head": flags.head, "relation": flags.relation}
+    tails = rank_tails(flags.checkpoint, top_k=flags.top_k, **query)
+    if flags.json:
+        print_json({**query, "tails": tails})
+    else:
+        _print_ranked(query, {f"tail, by the adapter {group!r}": ranked for group, ranked in tails.items()})
+
+
+def _rank_answers(flags: argparse.Namespace, options: FileOptions) -> None:
+    from ..methods.long_answer.prediction import Predictor
+
     predictor = Predictor(flags.checkpoint)
     if flags.input_file:
-        queries = read_queries(flags.input_file, predictor.needs, FileOptions(**values_for(FileOptions, flags)))
+        queries = read_queries(flags.input_file, predictor.needs, options)
     elif not all(getattr(flags, name) for name in predictor.needs):
         raise InputError(
             f"{flags.checkpoint}: this model needs " + " and ".join(f"--{name}" for name in predictor.needs)
@@ -45,9 +96,13 @@ def run(argv: list[str]) -> None:
     for query, answers in zip(queries.values(), predictor.rank(queries, flags.top_k, **candidates), strict=True):
         if flags.json:
             print_json({**query, **answers})
-            continue
-        say(" | ".join(query.values()))
-        for slot, ranked in answers.items():
-            print_table(
-                [slot, "probability"], ([each["label"], f"{each['score']:.3f}"] for each in ranked), numbers_from=1
-            )
+        else:
+            _print_ranked(query, answers)
+
+
+def _print_ranked(query: dict[str, str], answers: dict[str, list[dict[str, Any]]]) -> None:
+    say(" | ".join(query.values()))
+    for title, ranked in answers.items():
+        print_table(
+            [title, "probability"], ([each["label"], f"{each['score']:.3f}"] for each in ranked), numbers_from=1
+        )

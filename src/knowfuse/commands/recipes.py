@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Container
 from pathlib import Path
 
 import yaml
@@ -11,8 +12,11 @@ from ..errors import InputError
 from ..knowledge.readers.files import read_text
 
 
-def expand_recipe(argv: list[str]) -> list[str]:
-    """Replace a leading YAML file with the flags that it holds, so that both are checked alike and later flags win."""
+def expand_recipe(argv: list[str], only: Container[str] | None = None) -> list[str]:
+    """Replace a leading YAML file with the flags that it holds, so that both are checked alike and later flags win.
+
+    With `only`, the other settings are passed over.
+    """
     if not argv or Path(argv[0]).suffix.lower() not in (".yaml", ".yml"):
         return argv
     try:
@@ -24,6 +28,8 @@ def expand_recipe(argv: list[str]) -> list[str]:
         raise InputError(f"{argv[0]}: expected lines of 'setting: value'")
     flags = []
     for name, value in recipe.items():
+        if only is not None and name not in only:
+            continue
         if isinstance(value, list):
             flags += [f"--{name}", *map(str, value)]
         elif value not in ("", "null", "~"):

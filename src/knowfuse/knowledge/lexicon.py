@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,8 +13,8 @@ from ..errors import InputError
 from .options import LexiconOptions
 from .readers import read_source
 from .records import Attribute, Entry, Record, Sense, clean
+from .skips import Skips
 
-SKIP_PLACES_SHOWN = 3
 _PLACEHOLDERS = {"tbd", "todo", "n/a", "#n/a", "#ref!", "-", "--", "—", "?", "待补充"}
 _MAY_BE_EMPTY = ("sentence", "phrase")
 
@@ -31,7 +31,7 @@ class Lexicon:
 
     records: list[Record] = field(default_factory=list)
     used: int = 0
-    skipped: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    skips: Skips = field(default_factory=Skips)
     sources: list[dict[str, object]] = field(default_factory=list)
 
     @classmethod
@@ -54,8 +54,7 @@ class Lexicon:
         lexicon.records = list(collector.records)
         if not lexicon.records:
             names = ", ".join(str(source["name"]) for source in lexicon.sources)
-            reasons = ", ".join(f"{reason}: {len(places)}" for reason, places in lexicon.skipped.items())
-            raise InputError(f"{names}: no usable rows ({reasons})")
+            raise InputError(f"{names}: no usable rows ({lexicon.skips})")
         return lexicon
 
     def _add(self, name: str, entries: Iterable[Entry], collector: _Collector) -> None:
@@ -65,13 +64,13 @@ class Lexicon:
             if None in problems:
                 self.used += 1
             else:
-                self.skipped[entry.problem or next(filter(None, problems), "no text")].append(f"{name}, {entry.place}")
+                self.skips.add(entry.problem or next(filter(None, problems), "no text"), f"{name}, {entry.place}")
         if self.read == read_before:
             raise InputError(f"{name}: there are no rows to read")
 
     @property
     def read(self) -> int:
-        return self.used + sum(map(len, self.skipped.values()))
+        return self.used + self.skips.counts.total()
 
     @property
     def shape(self) -> str:
@@ -86,10 +85,7 @@ class Lexicon:
     def summary(self) -> dict[str, Any]:
         """The `knowledge` object of a report. `read`, `used` and `skipped` count rows; a row may give many records."""
         summary: dict[str, Any] = {
-            "read": self.read,
-            "used": self.used,
-            "skipped": {reason: len(places) for reason, places in self.skipped.items()},
-            "first_skipped": {reason: places[:SKIP_PLACES_SHOWN] for reason, places in self.skipped.items()},
+            **self.skips.summary(self.used),
             "shape": self.shape,
             "records": len(self),
         }

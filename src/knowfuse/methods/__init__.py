@@ -1,10 +1,11 @@
 """One folder per infusion method, and what they share. A new method is its folder and a line in `METHODS`."""
 
 from ..errors import InputError
+from .adapter_fusion import AdapterFusionTrainer
 from .long_answer import LongAnswerTrainer
 from .trainer import InfusionTrainer
 
-METHODS: dict[str, type[InfusionTrainer]] = {"long_answer": LongAnswerTrainer}
+METHODS: dict[str, type[InfusionTrainer]] = {"long_answer": LongAnswerTrainer, "adapter_fusion": AdapterFusionTrainer}
 
 
 def trainer_for(method: str) -> type[InfusionTrainer]:

@@ -3,24 +3,20 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
-import transformers
-from safetensors import SafetensorError
-from transformers import AutoTokenizer, PretrainedConfig
+from transformers import BertModel
 
 from ..errors import InputError
 from ..modeling import MODEL_TYPES
+from ..training.loading import load_tokenizer, loading, public_name, read_config, without_checkpoint_keys
 
 logger = logging.getLogger(__name__)
 
 _DROPOUTS = ("hidden_dropout_prob", "attention_probs_dropout_prob")
-_ABOUT_THE_OLD_CHECKPOINT = ("model_type", "architectures", "auto_map", "custom_pipelines", "dtype", "torch_dtype")
 SPECIAL_TOKENS = ("unk_token", "sep_token", "pad_token", "cls_token", "mask_token")
 
 
@@ -34,10 +30,7 @@ class Backbone:
 def load_backbone(name_or_path: str | Path, model_class: Any, dropout: float) -> Backbone:
     """Raises `InputError` unless this is a BERT with all its encoder's weights."""
     name = str(name_or_path)
-    stored = read_config(name)
-    if stored.get("model_type", "bert") not in ("bert", *MODEL_TYPES) or stored.get("is_decoder"):
-        raise InputError(f"{name}: the backbone must be a BERT encoder, and this is a {stored['model_type']!r} model")
-    config = model_class.config_class(**without_checkpoint_keys(stored))
+    config = model_class.config_class(**_settings_for(model_class.config_class, name))
     own_dropouts = {key: getattr(config, key) for key in _DROPOUTS}
     config.update(dict.fromkeys(_DROPOUTS, dropout))
     tokenizer = load_tokenizer(name)
@@ -48,48 +41,28 @@ def load_backbone(name_or_path: str | Path, model_class: Any, dropout: float) ->
 
     if lacking := sorted(key for key in info["missing_keys"] if key.startswith(("bert.embeddings", "bert.encoder"))):
         raise InputError(f"{name}: not a whole BERT: {len(lacking)} weights are missing, such as {lacking[0]}")
-    if len(tokenizer) <= len(tokenizer.all_special_ids) or not all(getattr(tokenizer, key) for key in SPECIAL_TOKENS):
-        raise InputError(f"{name}: no tokenizer with a vocabulary and a mask token")
+    if not all(getattr(tokenizer, key) for key in SPECIAL_TOKENS):
+        raise InputError(f"{name}: its tokenizer lacks one of BERT's special tokens")
     if "cls.predictions.transform.dense.weight" in info["missing_keys"]:
         model.config.pretrained_mlm_head = False
         logger.info("The backbone has no MLM head, so it gets a new one, tied to its embeddings.")
         _start_mlm_head(model.cls.predictions)
-    # Reports get published, so a folder goes by its last part.
-    return Backbone(Path(name).resolve().name if Path(name).is_dir() else name, model, tokenizer)
+    return Backbone(public_name(name), model, tokenizer)
 
 
-def load_tokenizer(name: str) -> Any:
-    try:
-        with loading(name):
-            return AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    except (TypeError, ImportError) as error:  # How transformers 4 reports a missing vocabulary.
-        raise InputError(f"{name}: its tokenizer cannot be loaded; are the tokenizer's files there?") from error
-
-
-def read_config(name: str) -> dict[str, Any]:
-    with loading(name):
-        stored, _ = PretrainedConfig.get_config_dict(name)
-    if not stored:
-        raise InputError(f"{name}: not a model: it has no config.json")
-    return stored
-
-
-def without_checkpoint_keys(config: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in config.items() if key not in _ABOUT_THE_OLD_CHECKPOINT and key[0] != "_"}
-
-
-@contextmanager
-def loading(name: str) -> Iterator[None]:
-    """Failures become one line, and reports on missing weights are left to the caller, who knows which matter."""
-    verbosity = transformers.logging.get_verbosity()
-    transformers.logging.set_verbosity_error()
-    try:
-        yield
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-        where = "the folder's model" if Path(name).is_dir() else "no such folder, and the Hub model"
-        raise InputError(f"{name}: {where} cannot be loaded: {str(error).strip().splitlines()[0]}") from error
-    finally:
-        transformers.logging.set_verbosity(verbosity)
+def _settings_for(config_class: Any, name: str) -> dict[str, Any]:
+    """The backbone's settings. Another method's checkpoint serves if it is a plain BERT inside."""
+    stored = read_config(name)
+    model_type = stored.get("model_type", "bert")
+    if model_type not in ("bert", *MODEL_TYPES) or stored.get("is_decoder"):
+        raise InputError(f"{name}: the backbone must be a BERT encoder, and this is a {model_type!r} model")
+    settings = without_checkpoint_keys(stored)
+    if model_type in ("bert", config_class.model_type):
+        return settings
+    if MODEL_TYPES[model_type].encoder_class is not BertModel:
+        raise InputError(f"{name}: this method would lose the knowledge that the checkpoint holds; run it first")
+    theirs = MODEL_TYPES[model_type].config_class().to_dict().keys() - config_class().to_dict().keys()
+    return {key: value for key, value in settings.items() if key not in theirs}
 
 
 @torch.no_grad()

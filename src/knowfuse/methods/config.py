@@ -3,80 +3,43 @@
 from __future__ import annotations
 
 import math
-import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
-import torch
-from transformers import TrainingArguments
-
-from ..errors import InputError
+from ..settings import setting
+from ..training.arguments import Arguments
 
 TARGET_STEPS = 200
 MAX_DEFAULT_EPOCHS = 20
 _UNSUPPORTED = ("label_smoothing_factor", "neftune_noise_alpha", "dataloader_drop_last", "push_to_hub")
 
 
-def setting(default: Any, help: str, **metadata: Any) -> Any:
-    return field(default=default, metadata={"help": help, **metadata})
-
-
 @dataclass
-class InfusionConfig(TrainingArguments):
+class InfusionConfig(Arguments):
     """`TrainingArguments`, with defaults that follow from the hardware, the backbone and the amount of knowledge."""
 
     learning_rate: float | None = setting(None, "Default: by the backbone's size; 5e-5 for BERT-base.")
     num_train_epochs: float | None = setting(None, f"Default: 1, or more to reach {TARGET_STEPS} steps.")
     per_device_train_batch_size: int = setting(32, "Examples per step and device.")
     per_device_eval_batch_size: int = setting(64, "Examples per batch in the probe.")
-    bf16: bool | None = setting(None, "Train in bfloat16. Default: where the GPU or CPU has instructions for it.")
     warmup_steps: int | None = setting(None, "Default: a sixteenth of the steps.")
-    optim: str = setting("adamw_torch_fused", "The optimizer.")
-    logging_steps: float = setting(10, "Steps between updates of the loss.")
-    save_strategy: str = setting("no", "When to save intermediate checkpoints: no, steps or epoch.")
-    report_to: str = setting("none", "The experiment tracker to report to.")
-    ddp_find_unused_parameters: bool | None = setting(False, "Not needed: every parameter gets a gradient.")
 
     dropout: float = setting(0.0, "Dropout during infusion. The checkpoint keeps the backbone's own, for fine-tuning.")
     probe_fraction: float = setting(0.05, "Share of the knowledge held out for the probe. 0 trains on all of it.")
     max_probe_samples: int = setting(1200, "Stop holding out once the probe has this many questions.")
     train_fraction: float = setting(1.0, "Train on this share of the knowledge that is not held out.")
     max_train_samples: int | None = setting(None, "Train on at most this many records.")
-    mlm_eval_file: str | None = setting(
-        None, "Plain text, one passage per line, for the MLM loss before and after. Default: the probe's texts."
-    )
 
     def __post_init__(self) -> None:
-        self.require(bool(self.output_dir), "output_dir", "given")
         self.require(0 <= self.probe_fraction <= 0.5, "probe_fraction", "from 0 to 0.5")
         self.require(0 < self.train_fraction <= 1, "train_fraction", "above 0 and at most 1")
         self.require(0 <= self.dropout < 1, "dropout", "at least 0 and below 1")
-        self.require_positive("max_probe_samples", "max_train_samples", "learning_rate", "num_train_epochs")
-        self.require_positive(
-            "per_device_train_batch_size", "per_device_eval_batch_size", "gradient_accumulation_steps"
-        )
+        self.require_positive("max_probe_samples", "max_train_samples")
         self.require(self.eval_strategy == "no", "eval_strategy", "'no': the probe runs before and after training")
-        for name in _UNSUPPORTED:
-            self.require(not getattr(self, name), name, "left out: infusion does not support it")
+        self.refuse(*_UNSUPPORTED, because="infusion does not support it")
         self._has_default_warmup = self.warmup_steps is None
         self.warmup_steps = self.warmup_steps or 0
-        self.use_cpu: bool = self.use_cpu or not _has_accelerator()
-        if self.bf16 is None:
-            is_chosen = self.fp16 or os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"
-            self.bf16 = not is_chosen and _has_fast_bf16(self.use_cpu)
         super().__post_init__()
-
-    def require(self, holds: bool, name: str, what: str) -> None:
-        if not holds:
-            raise InputError(f"--{name} must be {what}")
-
-    def require_positive(self, *names: str) -> None:
-        for name in names:
-            self.require(getattr(self, name) is None or getattr(self, name) > 0, name, "above 0")
-
-    @property
-    def examples_per_step(self) -> int:
-        return self.train_batch_size * self.gradient_accumulation_steps * self.world_size
 
     def fit_defaults(self, backbone: Any, num_examples: int) -> None:
         """Settle what was left open, now that the backbone's config and the number of examples are known."""
@@ -90,13 +53,3 @@ class InfusionConfig(TrainingArguments):
     def get_warmup_steps(self, num_training_steps: int) -> int:
         asked = super().get_warmup_steps(num_training_steps)
         return asked or (num_training_steps // 16 if self._has_default_warmup else 0)
-
-
-def _has_accelerator() -> bool:
-    return torch.accelerator.is_available() or "PJRT_DEVICE" in os.environ
-
-
-def _has_fast_bf16(on_cpu: bool) -> bool:
-    if on_cpu:
-        return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
-    return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)

@@ -43,7 +43,7 @@ def test_terms_give_definitions_synonyms_comments_and_parents(tmp_path, line_end
         ("Sore toe", "comment", "Common, and mild."),
         ("Sore toe", "parent", "Pain"),
     ]
-    assert lexicon.skipped == {"obsolete term": ["a.obo, line 16"], "no text": ["a.obo, line 22"]}
+    assert lexicon.skips.first_places == {"obsolete term": ["a.obo, line 16"], "no text": ["a.obo, line 22"]}
 
 
 @pytest.mark.parametrize(

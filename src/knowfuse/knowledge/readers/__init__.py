@@ -12,7 +12,7 @@ from ..entries import read_table
 from ..options import FileOptions, LexiconOptions
 from ..records import Reading
 from ..table import Table
-from .delimited import read_delimited
+from .delimited import TAB_SUFFIXES, read_delimited
 from .excel import read_excel
 from .files import DECOMPRESSORS
 from .frames import read_frame
@@ -25,13 +25,16 @@ Reader = Callable[[Path, FileOptions], Table | Reading]
 
 FORMATS: dict[str, tuple[Reader, tuple[str, ...]]] = {
     "csv": (read_delimited, (".csv", ".txt", ".psv")),
-    "tsv": (read_delimited, (".tsv", ".tab")),
+    "tsv": (read_delimited, TAB_SUFFIXES),
     "excel": (read_excel, (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")),
     "json": (read_json, (".json", ".jsonl", ".ndjson")),
     "parquet": (read_parquet, (".parquet", ".pq")),
     "obo": (read_obo, (".obo",)),
     "wordnet": (read_wordnet, (".noun", ".verb", ".adj", ".adv")),
 }
+# Graphs that are no tables. `graphs/sources.py` has their readers.
+GRAPH_FORMATS = {"ntriples": (".nt",), "turtle": (".ttl",), "umls": (".rrf",)}
+_ENDINGS = {name: endings for name, (_, endings) in FORMATS.items()} | GRAPH_FORMATS
 
 
 def read_source(source: Any, options: LexiconOptions) -> tuple[str, Reading]:
@@ -45,21 +48,26 @@ def read_source(source: Any, options: LexiconOptions) -> tuple[str, Reading]:
 
 
 def read_file(path: Path, options: FileOptions) -> Table | Reading:
-    if not path.exists():
-        raise InputError(f"{path}: no such file")
-    file_format = options.file_format or _format_of(path)
-    if file_format not in FORMATS:
-        raise InputError(f"--file_format: {file_format!r} is not one of {', '.join(FORMATS)}")
+    if (file_format := format_of(path, options)) in GRAPH_FORMATS:
+        raise InputError(f"{path.name}: holds a graph, which is for --method adapter_fusion")
     return FORMATS[file_format][0](path, options)
 
 
-def _format_of(path: Path) -> str:
-    if path.is_dir():
-        if wordnet_files(path):
-            return "wordnet"
+def format_of(path: Path, options: FileOptions) -> str:
+    if not path.exists():
+        raise InputError(f"{path}: no such file")
+    file_format = options.file_format or format_by_name(path)
+    if not file_format and path.is_dir():
         raise InputError(f"{path}: a folder, and not WordNet's; name the files in it")
+    if not file_format:
+        raise InputError(f"{path.name}: unknown kind of file; give --file_format, one of {', '.join(_ENDINGS)}")
+    if file_format not in _ENDINGS:
+        raise InputError(f"--file_format: {file_format!r} is not one of {', '.join(_ENDINGS)}")
+    return file_format
+
+
+def format_by_name(path: Path) -> str | None:
+    if path.is_dir():
+        return "wordnet" if wordnet_files(path) else None
     suffixes = [suffix.lower() for suffix in path.suffixes if suffix.lower() not in (*DECOMPRESSORS, ".bak")]
-    for name, (_, endings) in FORMATS.items():
-        if (suffixes or [".txt"])[-1] in endings:
-            return name
-    raise InputError(f"{path.name}: unknown kind of file; give --file_format, one of {', '.join(FORMATS)}")
+    return next((name for name, endings in _ENDINGS.items() if (suffixes or [".txt"])[-1] in endings), None)

@@ -16,6 +16,7 @@ from ..table import Row, Table
 from .files import read_text
 
 DELIMITERS = [",", "\t", ";", "|"]
+TAB_SUFFIXES = (".tsv", ".tab", ".sif", ".spo")
 SAMPLE_LINES = 200
 
 
@@ -42,7 +43,7 @@ def _delimiter(path: Path, text: str, options: FileOptions) -> str:
             raise InputError(f"--delimiter: {delimiter!r} is not one character or 'tab'")
         return delimiter
     sample = "\n".join(islice(filter(str.strip, text.splitlines()), SAMPLE_LINES))
-    if "\t" in sample and (options.file_format == "tsv" or ".tsv" in path.name.lower()):
+    if "\t" in sample and (options.file_format == "tsv" or set(TAB_SUFFIXES) & set(map(str.lower, path.suffixes))):
         return "\t"
     dialect = clevercsv.Detector().detect(sample, delimiters=DELIMITERS)
     if dialect is None:

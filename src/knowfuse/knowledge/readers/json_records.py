@@ -18,14 +18,21 @@ from .files import read_text
 _OWN_NAMES = ("name", "term", "word", "entity", "名称", "词", "术语")
 _NOT_SPACE = re.compile(r"\S")
 
+JsonValues = list[tuple[str, Any]]
 
-def read_json(path: Path, options: FileOptions) -> Table:
+
+def json_values(path: Path, options: FileOptions) -> JsonValues:
+    """The file's one value, or that of each line, with its place."""
     try:
-        values = list(_values(read_text(path, options.encoding)))
+        return list(_values(read_text(path, options.encoding)))
     except json.JSONDecodeError as error:
         raise InputError(f"{path.name}, line {error.lineno}: not valid JSON: {error.msg}") from error
     except RecursionError as error:
         raise InputError(f"{path.name}: the JSON is nested too deeply") from error
+
+
+def read_json(path: Path, options: FileOptions) -> Table:
+    values = json_values(path, options)
     if len(values) == 1:
         values = [(f"item {number}", item) for number, item in enumerate(_items(values[0][1]), 1)]
     if all(isinstance(value, list) for _, value in values):

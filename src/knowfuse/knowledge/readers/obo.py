@@ -1,6 +1,6 @@
 """OBO ontologies. Each term gives its definition, synonyms, comment and the names of its parents.
 
-Only those tags are parsed. A strict parser refuses a whole ontology over a malformed tag that we never use,
+Only the tags that we use are parsed. A strict parser refuses a whole ontology over a malformed tag that we never use,
 and `obonet` cuts a quoted definition at " !".
 """
 
@@ -17,14 +17,14 @@ from ..records import Attribute, Entry, Reading, Record
 from .files import read_text
 
 CATEGORIES = {"def": "definition", "synonym": "synonym", "comment": "comment", "is_a": "parent"}
-_USED_TAGS = {"id", "name", "is_obsolete", *CATEGORIES}
+_USED_TAGS = {"id", "name", "is_obsolete", "namespace", "relationship", *CATEGORIES}
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"')
 _TRAILER = re.compile(r"(?:\s\{[^{}=]+=[^{}]*\})?(?:\s!(?:\s.*)?)?$")
 _ESCAPE = re.compile(r"\\(.)")
 
 
 @dataclass
-class Term:
+class Stanza:
     line: int
     tags: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
@@ -33,27 +33,29 @@ class Term:
 
 
 def read_obo(path: Path, options: FileOptions) -> Reading:
-    terms = _terms(path.name, read_text(path, options.encoding))
-    if not terms:
-        raise InputError(f"{path.name}: no [Term] stanza; is this an OBO file?")
+    terms = read_stanzas(path, options)["Term"]
     names = {term.first("id"): term.first("name") for term in terms}
     return Reading(_entry(term, names) for term in terms)
 
 
-def _terms(name: str, text: str) -> list[Term]:
-    terms: list[Term] = []
-    in_term = False
-    for number, line in enumerate(map(str.strip, re.split(r"\r\n?|\n", text)), 1):
+def read_stanzas(path: Path, options: FileOptions) -> dict[str, list[Stanza]]:
+    """The terms, and the relations under "Typedef"."""
+    name, stanza = path.name, None
+    stanzas: dict[str, list[Stanza]] = {"Term": [], "Typedef": []}
+    for number, line in enumerate(map(str.strip, re.split(r"\r\n?|\n", read_text(path, options.encoding))), 1):
         if line.startswith("["):
-            if in_term := line.startswith("[Term]"):
-                terms.append(Term(number))
-        elif in_term and line and not line.startswith("!"):
+            kind = line[1:].partition("]")[0]
+            if stanza := Stanza(number) if kind in stanzas else None:
+                stanzas[kind].append(stanza)
+        elif stanza and line and not line.startswith("!"):
             tag, colon, value = line.partition(":")
             if not colon:
                 raise InputError(f"{name}, line {number}: expected 'tag: value'")
             if tag in _USED_TAGS:
-                terms[-1].tags[tag].append(_value(tag, value.strip(), f"{name}, line {number}"))
-    return terms
+                stanza.tags[tag].append(_value(tag, value.strip(), f"{name}, line {number}"))
+    if not stanzas["Term"]:
+        raise InputError(f"{name}: no [Term] stanza; is this an OBO file?")
+    return stanzas
 
 
 def _value(tag: str, raw: str, place: str) -> str:
@@ -66,7 +68,7 @@ def _value(tag: str, raw: str, place: str) -> str:
     return _ESCAPE.sub(lambda escape: " " if escape[1] in "ntW" else escape[1], text)
 
 
-def _entry(term: Term, names: dict[str, str]) -> Entry:
+def _entry(term: Stanza, names: dict[str, str]) -> Entry:
     place = f"line {term.line}"
     if term.first("is_obsolete") == "true":
         return Entry(place, problem="obsolete term")

@@ -2,7 +2,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..config import InfusionConfig, setting
+from ...settings import setting
+from ..config import InfusionConfig
 
 ANSWERS = ("discrete", "continuous", "similarity")
 OBJECTIVES = ("answer", "prompt_mlm", "mlm")
@@ -26,6 +27,9 @@ class LongAnswerConfig(InfusionConfig):
     max_context_length: int | None = setting(None, "Tokens of text. Default: 24 around a word, 96 of an attribute.")
     mlm_ratio: float | None = setting(
         None, "Plain MLM examples per knowledge example. Default: 0.1, or 0 if the backbone has no MLM head to keep."
+    )
+    mlm_eval_file: str | None = setting(
+        None, "Plain text, one passage per line, for the MLM loss before and after. Default: the probe's texts."
     )
 
     def __post_init__(self) -> None:

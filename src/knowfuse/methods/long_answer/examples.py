@@ -13,7 +13,7 @@ import torch
 from ...knowledge.records import Record
 from ...tokenization.long_answer_prompts import Prompt, PromptBuilder
 from ...tokenization.padding import PADDING, pad_rows
-from ..examples import Examples
+from ...training.examples import Examples
 from ..masking import mask_tokens
 from .config import LongAnswerConfig
 from .questions import Questions

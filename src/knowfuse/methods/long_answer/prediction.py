@@ -10,7 +10,7 @@ from tqdm.auto import tqdm
 
 from ...errors import InputError
 from ...modeling import LongAnswerPipeline
-from ..checkpoints import load_checkpoint
+from ...training.checkpoints import load_checkpoint
 
 BATCH_SIZE = 32
 

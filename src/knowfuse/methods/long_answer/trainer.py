@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import torch
 from tqdm.auto import tqdm
 from transformers import set_seed
 
 from ...errors import InputError
 from ...knowledge import Lexicon, LexiconOptions, read_passages
 from ...modeling import BertForLongAnswerPrompt
+from ...training.output import check_output_dir
 from ..backbone import load_backbone
 from ..masking import LanguageCheck
-from ..output import check_output_dir
 from ..ranking import accuracy
 from ..trainer import InfusionTrainer
 from .config import LongAnswerConfig
@@ -83,16 +84,31 @@ class LongAnswerTrainer(InfusionTrainer):
                 "lower --max_context_length or --max_answer_length"
             )
         collator = LongAnswerCollator(tokenizer)
-        super().__init__(backbone, args, examples, data_collator=collator, processing_class=tokenizer, **kwargs)
+        args.fit_defaults(backbone.model.config, len(examples))
+        super().__init__(
+            backbone, args, train_dataset=examples, data_collator=collator, processing_class=tokenizer, **kwargs
+        )
         logger.info(
             f"Training on {len(split.train):,} of {len(lexicon):,} records with {args.answer} answers. "
             f"Held out for the probe: {split.num_held_out:,} (--probe_fraction 0 holds out none)."
         )
 
+    def outline(self) -> dict[str, Any]:
+        return {"knowledge": self.lexicon.summary()}
+
+    def infuse(self) -> dict[str, Any]:
+        before = self.measure("Probe before")
+        result = self.train(resume_from_checkpoint=self.args.resume_from_checkpoint)
+        self.check_weights_are_finite()
+        self.save_model()
+        return self.write_report(self.findings(before, self.measure("Probe after")), result)
+
+    @torch.no_grad()
     def measure(self, label: str) -> Measurement:
+        self.model.eval()
         size, probes = self.args.per_device_eval_batch_size, (self.held_out_probe, self.trained_probe)
         is_quiet = self.args.disable_tqdm or not self.is_world_process_zero()
-        with tqdm(total=sum(map(len, probes)), desc=label, disable=is_quiet) as progress:
+        with tqdm(total=sum(map(len, probes)), desc=label, disable=is_quiet) as progress, self.accelerator.autocast():
             held_out, trained = (probe.run(self.model, size, progress) for probe in probes)
             return Measurement(held_out, trained, self.language_check.loss(self.model, size))
 
@@ -106,7 +122,6 @@ class LongAnswerTrainer(InfusionTrainer):
         if trained["n"]:
             trained |= {"before": accuracy(before.trained[slot]), "after": accuracy(after.trained[slot])}
         return {
-            "knowledge": self.lexicon.summary(),
             "split": {
                 "trained": len(split.train),
                 "held_out": split.num_held_out,

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from ..errors import InputError
 
@@ -26,3 +28,10 @@ def check_output_dir(path: str | Path, resume_from: str | None = None) -> None:
     if held:
         what = "a finished infusion" if REPORT_FILE in held else held[0]
         raise InputError(f"{path}: the folder already holds other work ({what}); choose a new or empty one")
+
+
+def write_json(path: Path, value: Any) -> None:
+    """Whole or not at all, since the presence of such a file says that a step is done."""
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_text(json.dumps(value, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
+    partial.replace(path)

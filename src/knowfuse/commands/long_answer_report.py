@@ -1,14 +1,29 @@
-"""An infusion's report in the terminal."""
+"""A lexicon and its infusion's report in the terminal."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from typing import Any
 
-from .display import print_table, say
+from .display import print_skips, print_sources, print_table, say
 
 FEW_QUESTIONS = 100
 MANY_CANDIDATES = 20
+CATEGORIES_SHOWN = 12
+
+
+def print_outline(outline: dict[str, Any]) -> None:
+    summary = outline["knowledge"]
+    say(f"Read {summary['read']:,} rows and used {summary['used']:,}, which gave {summary['records']:,} records.")
+    print_sources(summary["sources"])
+    print_skips(summary)
+    if summary["shape"] == "senses":
+        several = summary["words_with_several_senses"]
+        say(f"  {summary['senses']:,} senses of {summary['words']:,} words; {several:,} words have several.")
+    else:
+        categories = [f"{name} ({count:,})" for name, count in summary["categories"].items()]
+        more = f" and {len(categories) - CATEGORIES_SHOWN:,} more" if len(categories) > CATEGORIES_SHOWN else ""
+        say(f"  {summary['entities']:,} entities. Categories: {', '.join(categories[:CATEGORIES_SHOWN])}{more}.")
 
 
 def print_report(report: dict[str, Any]) -> None:

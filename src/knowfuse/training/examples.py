@@ -19,7 +19,7 @@ class Examples(Dataset[Any]):
         self.size, self.seed, self.epoch = size, seed, 0
 
     def build(self, index: int, random: Random) -> Any:
-        """The example, which has `input_ids`."""
+        """The example. It has `input_ids`, unless the subclass knows `lengths` in another way."""
         raise NotImplementedError
 
     def __len__(self) -> int:

@@ -1,8 +1,8 @@
 from random import Random
 from types import SimpleNamespace
 
-from knowfuse.methods.examples import Examples, SimilarLengthSampler
 from knowfuse.methods.masking import mask_tokens
+from knowfuse.training.examples import Examples, SimilarLengthSampler
 
 
 class Ragged(Examples):

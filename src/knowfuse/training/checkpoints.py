@@ -7,7 +7,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..modeling import MODEL_CLASSES
-from .backbone import load_tokenizer, loading, read_config
+from .loading import load_tokenizer, loading, read_config
 
 
 def load_checkpoint(name_or_path: str | Path) -> tuple[Any, Any]:

@@ -1,0 +1,11 @@
+# Sfull-METIS-20 of Park et al. (2023): 20 balanced parts.
+# Add --knowledge and --output_dir.
+method: adapter_fusion
+model_name_or_path: microsoft/BiomedNLP-BiomedBERT-base-uncased-abstract-fulltext
+umls_sources: [SNOMEDCT_US]
+partition: metis
+num_groups: 20
+learning_rate: 1e-4
+per_device_train_batch_size: 256
+num_train_epochs: 10
+dropout: 0.1

@@ -1,0 +1,8 @@
+"""`knowfuse finetune` as a script, for `accelerate launch`. It takes the same flags, or the same YAML file."""
+
+import sys
+
+from knowfuse.cli import main
+
+if __name__ == "__main__":
+    sys.exit(main(["finetune", *sys.argv[1:]]))

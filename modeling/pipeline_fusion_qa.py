@@ -1,0 +1,102 @@
+"""A question put to a fine-tuned model: its tokens, and a pipeline that also tells which knowledge was used."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from transformers import Pipeline
+
+_SENTENCE_BREAK = re.compile(r"(?<=[.?!])\s+(?=[\"“(]?[A-Z])|(?<=[。？！])\s*(?=\S)|\s*\n\s*")
+
+
+def encode_question(
+    tokenizer: Any, question: str, context: str = "", options: Sequence[str] = (), max_length: int = 512
+) -> Any:
+    """One row of `question [SEP] context`, or one per option, which follows the question. Only the context is cut."""
+    if options and not context:
+        question, context = _without_case_description(question)
+    firsts = [f"{question} {option}" for option in options] or [question]
+    # A "[SEP]" in the user's text is punctuation and a word.
+    settings = {"split_special_tokens": True, "verbose": False}
+    longest = max(map(len, tokenizer(firsts, add_special_tokens=False, **settings)["input_ids"]))
+    room = max_length - tokenizer.num_special_tokens_to_add(pair=bool(context)) - bool(context)
+    if longest > room:
+        raise ValueError(f"the question has {longest} tokens and is never cut, but max_length leaves room for {room}")
+    if not context:
+        return tokenizer(firsts, **settings)
+    return tokenizer(firsts, [context] * len(firsts), truncation="only_second", max_length=max_length, **settings)
+
+
+def _without_case_description(text: str) -> tuple[str, str]:
+    """An exam question tells of a case and then asks. Returns the sentence that asks, and the others."""
+    sentences = [sentence for sentence in _SENTENCE_BREAK.split(text) if sentence] or [text]
+    asking = [at for at, sentence in enumerate(sentences) if "?" in sentence or "？" in sentence]
+    return sentences.pop(asking[-1] if asking else -1), " ".join(sentences)
+
+
+def max_length_of(model: Any, tokenizer: Any) -> int:
+    """The length that the model was fine-tuned with, or else the most that it takes."""
+    tuned = getattr(model.config, "knowfuse_task", {}).get("max_length")
+    return tuned or min(tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", 512))
+
+
+class FusionQAPipeline(Pipeline):
+    """Answers a question, and gives each group's mean fusion weight over the layers and tokens.
+
+    Example:
+        >>> ask = pipeline("fusion-qa", model="tuned", trust_remote_code=True)
+        >>> ask({"question": "Does aspirin prevent stroke?", "context": "..."})
+        {'answer': 'yes', 'scores': {'yes': 0.7, 'no': 0.2, 'maybe': 0.1}, 'groups': {'Compound': 0.6, 'Gene': 0.4}}
+
+    A multiple-choice model takes `options` too, and the weights are those of the option that it chose.
+    `details=True` adds `tokens`, and `fusion_weights` by layer, token and group.
+    """
+
+    _load_tokenizer = True
+    _load_processor = _load_image_processor = _load_feature_extractor = False
+
+    def __call__(self, inputs: Any, **kwargs: Any) -> Any:
+        # A question may be several rows, which the stock batching would mix up.
+        return super().__call__(inputs, **{**kwargs, "batch_size": 1})
+
+    def _sanitize_parameters(self, details: bool | None = None) -> tuple[dict[str, Any], ...]:
+        return {}, {}, {} if details is None else {"details": details}
+
+    def preprocess(self, asked: str | Mapping[str, Any]) -> dict[str, Any]:
+        asked = {"question": asked} if isinstance(asked, str) else asked
+        if not asked.get("question") or asked.keys() - {"question", "context", "options"}:
+            raise ValueError("expected a question, and besides it only a context and options")
+        options = asked.get("options") or []
+        options = list(options.values() if isinstance(options, Mapping) else options)
+        chooses = type(self.model).__name__.endswith("ForMultipleChoice")
+        if chooses and not 1 < len(set(options)) == len(options):
+            raise ValueError("this model needs two or more options that differ")
+        if options and not chooses:
+            raise ValueError(f"this model takes no options; it answers {', '.join(self.model.config.label2id)}")
+        max_length = max_length_of(self.model, self.tokenizer)
+        rows = encode_question(self.tokenizer, asked["question"], asked.get("context") or "", options, max_length)
+        return {"rows": dict(self.tokenizer.pad(rows, return_tensors="pt", verbose=False)), "options": options}
+
+    def _forward(self, inputs: dict[str, Any]) -> dict[str, Any]:
+        rows = {name: each[None] if inputs["options"] else each for name, each in inputs["rows"].items()}
+        wanted = {"output_fusion_weights": True} if getattr(self.model.config, "group_names", None) else {}
+        output = self.model(**rows, **wanted)
+        return {**inputs, "logits": output.logits[0], "fusion_weights": output.get("fusion_weights", ())}
+
+    def postprocess(self, output: dict[str, Any], details: bool = False) -> dict[str, Any]:
+        config, probabilities = self.model.config, output["logits"].float().softmax(0)
+        labels = output["options"] or [config.id2label[at] for at in range(len(probabilities))]
+        order = probabilities.argsort(descending=True, stable=True).tolist()
+        result = {"answer": labels[order[0]], "scores": {labels[at]: probabilities[at].item() for at in order}}
+        if output["fusion_weights"]:
+            row = order[0] if output["options"] else 0
+            is_token = output["rows"]["attention_mask"][row].bool()
+            weights = [layer[row, is_token].float() for layer in output["fusion_weights"]]
+            means = sum(layer.mean(0) for layer in weights) / len(weights)
+            result["groups"] = dict(zip(config.group_names, means.tolist(), strict=True))
+            if details:
+                result["tokens"] = self.tokenizer.convert_ids_to_tokens(output["rows"]["input_ids"][row, is_token])
+                result["fusion_weights"] = [layer.tolist() for layer in weights]
+        return result

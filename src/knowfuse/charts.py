@@ -1,0 +1,97 @@
+"""Pictures of a report's figures. Users' text is drawn as it is, never as mathematics."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
+from matplotlib.ticker import NullFormatter, StrMethodFormatter
+
+from .errors import InputError
+
+SUFFIXES = (".png", ".svg", ".pdf")
+GROUPS_DRAWN = 130
+TOKENS_DRAWN = 70
+LABEL_LENGTH = 45
+_COLOURS = {"kept": "#0072B2", "merged": "#56B4E9", "discarded": "#D55E00"}
+_OTHER_COLOUR = "#B8B8B8"
+_CHINESE_FONTS = (
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "Source Han Sans SC",
+    "WenQuanYi Zen Hei",
+    "PingFang SC",
+    "Microsoft YaHei",
+    "SimHei",
+)
+
+
+def check_chart_path(path: str | Path) -> None:
+    if Path(path).suffix.lower() not in SUFFIXES or not Path(path).parent.is_dir():
+        raise InputError(f"--chart: {path} must end in {', '.join(SUFFIXES)}, and be in a folder that exists")
+
+
+def draw_groups(grouping: dict[str, Any], path: str | Path) -> None:
+    """Entities per group, on a log scale, from a report's `grouping`."""
+    groups = grouping["groups"][:GROUPS_DRAWN]
+    with _figure(path, 9, 1.8 + 0.27 * len(groups)) as figure:
+        axes = figure.subplots()
+        for fate in dict.fromkeys(group["fate"] for group in groups):
+            sizes = {at: group["entities"] for at, group in enumerate(groups) if group["fate"] == fate}
+            bars = axes.barh(
+                list(sizes), list(sizes.values()), color=_COLOURS.get(fate, _OTHER_COLOUR), label=fate, log=True
+            )
+            axes.bar_label(bars, fmt="{:,.0f}", padding=3, fontsize=8)
+        if threshold := grouping["threshold"]:
+            axes.axvline(threshold, color="black", linestyle="--", linewidth=1, label=f"threshold ({threshold:,.0f})")
+        axes.set_yticks(range(len(groups)), [_short(group["name"]) for group in groups])
+        axes.set(
+            xlim=(0.8, 3 * max(threshold or 0, *(group["entities"] for group in groups))),
+            ylim=(len(groups) - 0.4, -0.6),
+        )
+        axes.xaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), minor_formatter=NullFormatter())
+        axes.set_xlabel("entities (log scale)")
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.set_title(
+            f"Partition by {grouping['partition']}: {len(grouping['adapters'])} adapters, with "
+            f"{grouping['entities_kept']:.1%} of the entities and {grouping['triples_kept']:.1%} of the triples"
+        )
+        figure.legend(loc="outside lower center", ncols=5, frameon=False)
+
+
+def draw_fusion_weights(explanation: dict[str, Any], path: str | Path) -> None:
+    """Heat maps of each group's weight, by token and by layer, from what the pipeline gives with `details`."""
+    weights, groups = np.array(explanation["fusion_weights"]), explanation["groups"]
+    tokens = explanation["tokens"][:TOKENS_DRAWN]
+    by_token, by_layer = weights.mean(0)[: len(tokens)].T, weights.mean(1).T
+    with _figure(path, 4.5 + 0.17 * (len(tokens) + len(weights)), 2.6 + 0.3 * len(groups)) as figure:
+        left, right = figure.subplots(1, 2, sharey=True, width_ratios=[len(tokens), 1.3 * len(weights)])
+        scale = {"vmin": min(by_token.min(), by_layer.min()), "vmax": max(by_token.max(), by_layer.max())}
+        left.imshow(by_token, aspect="auto", cmap="Blues", **scale)
+        figure.colorbar(right.imshow(by_layer, aspect="auto", cmap="Blues", **scale), label="fusion weight")
+        left.set_yticks(range(len(groups)), [f"{_short(name)}  {mean:.2f}" for name, mean in groups.items()])
+        left.set_xticks(range(len(tokens)), tokens, rotation=90, fontsize=8)
+        shown = f"the first {len(tokens)} of {weights.shape[1]} tokens" if len(tokens) < weights.shape[1] else "tokens"
+        left.set(xlabel=f"{shown}; mean over the layers", title=f"Answer: {_short(explanation['answer'])}")
+        right.set_xticks(range(len(weights)), map(str, range(1, len(weights) + 1)), fontsize=8)
+        right.set_xlabel("layers; mean\nover all tokens")
+
+
+@contextmanager
+def _figure(path: str | Path, width: float, height: float) -> Iterator[Figure]:
+    check_chart_path(path)
+    fonts = ["DejaVu Sans", *(font for font in _CHINESE_FONTS if font in get_font_names())]
+    with matplotlib.rc_context({"text.parse_math": False, "font.family": fonts, "svg.fonttype": "none"}):
+        figure = Figure((width, height), dpi=130, layout="constrained")
+        yield figure
+        figure.savefig(path)
+
+
+def _short(label: str) -> str:
+    return label if len(label) <= LABEL_LENGTH else label[:LABEL_LENGTH] + "…"

@@ -1,0 +1,97 @@
+"""A graph, its groups and its infusion's report in the terminal."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from .display import print_skips, print_sources, print_table, say
+
+BAR_WIDTH = 14
+GROUPS_SHOWN = 60
+EXAMPLES_SHOWN = 6
+FEW_TRIPLES = 200
+_TRIPLES = {
+    "trained": "to train on",
+    "held_out": "held out for the probe",
+    "not_sampled": "not in the training sample",
+    "in_groups_without_adapter": "in groups that get no adapter",
+    "with_rarer_relations": "left out by --top_relations",
+}
+
+
+def print_outline(outline: dict[str, Any]) -> None:
+    knowledge, grouping = outline["knowledge"], outline["grouping"]
+    say(
+        f"Read {knowledge['read']:,} rows and used {knowledge['used']:,}: a graph of {knowledge['triples']:,} triples, "
+        f"{knowledge['entities']:,} entities, {knowledge['relations']:,} relations and {knowledge['types']:,} types."
+    )
+    print_sources(knowledge["sources"])
+    print_skips(knowledge)
+    for name, count in knowledge["set_aside"].items():
+        say(f"  {count:,} {name} triples are scored, and never trained on.")
+
+    groups = grouping["groups"]
+    largest = max(group["entities"] for group in groups)
+    rows = (
+        [
+            group["name"],
+            f"merged into {group['adapter']}" if group["fate"] == "merged" else group["fate"],
+            "█" * math.ceil(math.log1p(group["entities"]) / math.log1p(largest) * BAR_WIDTH),
+            f"{group['entities']:,}",
+            f"{group['triples']:,}",
+        ]
+        for group in groups[:GROUPS_SHOWN]
+    )
+    print_table(
+        [f"group (by {grouping['partition']})", "", "entities, log", "entities", "triples"], rows, numbers_from=3
+    )
+    if len(groups) > GROUPS_SHOWN:
+        say(f"{len(groups) - GROUPS_SHOWN:,} smaller groups are not shown; --json lists all.")
+    threshold = "" if grouping["threshold"] is None else f" The threshold is {grouping['threshold']:,.0f} entities."
+    say(
+        f"Adapters: {len(grouping['adapters'])}, which keep {grouping['entities_kept']:.1%} of the entities and "
+        f"{grouping['triples_kept']:.1%} of the triples.{threshold}"
+    )
+    say(
+        "Triples: "
+        + ", ".join(f"{count:,} {_TRIPLES[key]}" for key, count in grouping["triples"].items() if count)
+        + "."
+    )
+
+
+def print_report(report: dict[str, Any]) -> None:
+    probe = report["probe"]
+    probes = {
+        "Held out": probe,
+        **{f"  {adapter['name']}": adapter["probe"] for adapter in report["adapters"] if len(report["adapters"]) > 1},
+        **{f"The {name} file": each for name, each in report["set_aside"].items()},
+        "Trained on": report["trained_probe"],
+    }
+    rows = (
+        [label, f"{each['n']:,}", *(f"{each[key]:.3f}" for key in ("baseline", "before", "after"))]
+        for label, each in probes.items()
+        if each["n"]
+    )
+    print_table(["filtered MRR", "n", "no model", "before", "after"], rows, numbers_from=1)
+    if not probe["n"]:
+        say("Nothing was held out, so there is no measure of how the model does on what it has not seen.")
+    else:
+        examples = probe["examples"][:: math.ceil(len(probe["examples"]) / EXAMPLES_SHOWN)]
+        print_table(
+            ["head", "relation", "held-out tail", "rank before", "after"],
+            (
+                [each["head"], each["relation"], each["tail"], f"{each['before']:,.0f}", f"{each['after']:,.0f}"]
+                for each in examples
+            ),
+            numbers_from=3,
+        )
+        if probe["n"] < FEW_TRIPLES:
+            say(f"With {probe['n']} held-out triples, these figures are rough.")
+        elif probe["after"] <= probe["baseline"]:
+            say("On held-out triples, the model does no better than ranking tails by their frequency.")
+        if unreachable := probe["tail_never_trained"]:
+            say(f"{unreachable:,} held-out triples have a tail that their adapter never trained on, and so rank last.")
+    if (unknown := report["vocabulary"]["unk_rate"]) > 0.05:
+        say(f"{unknown:.0%} of the names have characters that the backbone lacks; another one may suit them better.")
+    say("Each layer now adds the mean of its adapters. `knowfuse finetune` teaches it to choose among them.")

@@ -1,0 +1,135 @@
+"""From the parts that readers give to one graph of numbers."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...errors import InputError
+from ..skips import Skips
+from .graph import HEAD, RELATION, TAIL, Graph
+from .parts import GraphPart, Node, TypeSystem, text_table
+
+NOT_IN_NODE_TABLE = "entity not in the node table"
+# Hetionet's "Compound - treats - Disease", WordNet's "_has_part", and RDF's "subClassOf".
+_BETWEEN_WORDS = re.compile(r"_| [-<>] |(?<=[a-z]{2})(?=[A-Z][a-z])")
+
+
+def assemble(parts: list[GraphPart]) -> Graph:
+    skips = Skips()
+    for part in parts:
+        skips.extend(part.skips)
+    last_resort = (Node(*named) for part in parts for named in part.default_names.items())
+    nodes = pa.concat_tables([*(part.nodes for part in parts), text_table(Node._fields, last_resort)])
+    ids = _sorted_values(part.triples[column] for part in parts for column in ("head", "tail"))
+    names = _first_given(nodes, "name", ids)
+    relations, relation_of = _relations_in_words(parts)
+    is_named = names.is_valid().to_numpy(zero_copy_only=False)
+    has_name_table = any(part.details["role"] == "nodes" and pc.count(part.nodes["name"]).as_py() for part in parts)
+
+    shape = (len(ids), len(relations), len(ids))
+    keys: dict[str, np.ndarray] = {}
+    nothing = np.empty(0, np.int64)
+    # Test and dev come first, so that a triple which is also in a training file stays theirs.
+    for part in sorted((part for part in parts if len(part.triples)), key=lambda part: part.set_aside_as, reverse=True):
+        heads, tails = (_positions(part.triples[column], ids) for column in ("head", "tail"))
+        words = _positions(part.triples["relation"], pa.array(list(relation_of), pa.string()))
+        part_keys = np.ravel_multi_index((heads, np.array(list(relation_of.values()))[words], tails), shape)
+        rows = np.arange(len(part_keys))
+        keep = partial(_keep, skips, part)
+        if if_unnamed := part.if_unnamed or (NOT_IN_NODE_TABLE if has_name_table else ""):
+            rows = keep(rows, is_named[heads] & is_named[tails], if_unnamed)
+        is_first = np.zeros(len(rows), bool)
+        is_first[np.unique(part_keys[rows], return_index=True)[1]] = True
+        rows = keep(rows, is_first, "duplicate")
+        for split, earlier in keys.items():
+            reason = "duplicate" if split == part.set_aside_as else f"also in the {split} file"
+            rows = keep(rows, ~np.isin(part_keys[rows], earlier), reason)
+        keys[part.set_aside_as] = np.concatenate([keys.get(part.set_aside_as, nothing), part_keys[rows]])
+    if not len(keys.get("", nothing)):
+        raise InputError(f"{', '.join(part.name for part in parts)}: no usable triples ({skips or 'there are none'})")
+
+    splits = {name: np.stack(np.unravel_index(np.sort(keys[name]), shape), 1).astype(np.int32) for name in sorted(keys)}
+    used_entities = _renumber(splits.values(), [HEAD, TAIL], len(ids))
+    used_relations = _renumber(splits.values(), [RELATION], len(relations))
+    ids, names = ids.take(used_entities), names.take(used_entities)
+    types, entity_types = _types(nodes, ids)
+    return Graph(
+        entities=pa.table(
+            {"id": ids, "name": pc.coalesce(names, ids), "description": _first_given(nodes, "description", ids)}
+        ),
+        relations=[relations[at] for at in used_relations],
+        triples=splits[""],
+        set_aside={name: triples for name, triples in splits.items() if name},
+        types=types,
+        entity_types=entity_types,
+        type_system=next((part.types for part in parts if part.types), TypeSystem()),
+        used=sum(map(len, splits.values())) + sum(part.rows_about_nodes for part in parts),
+        skips=skips,
+        sources=[{"name": part.name, **part.details} for part in parts],
+    )
+
+
+def in_words(relation: str) -> str:
+    return " ".join(_BETWEEN_WORDS.sub(" ", relation).split()) or relation
+
+
+def _keep(skips: Skips, part: GraphPart, rows: np.ndarray, is_kept: np.ndarray, reason: str) -> np.ndarray:
+    skips.add_rows(reason, rows[~is_kept], part.place_of)
+    return rows[is_kept]
+
+
+def _coded(column: pa.ChunkedArray) -> pa.DictionaryArray:
+    return column.combine_chunks().dictionary_encode()
+
+
+def _sorted_values(columns: Iterable[pa.ChunkedArray]) -> pa.Array:
+    return pa.concat_arrays([_coded(column).dictionary for column in columns]).unique().sort()
+
+
+def _positions(column: pa.ChunkedArray, values: pa.Array) -> np.ndarray:
+    """Each distinct text is looked up once."""
+    coded = _coded(column)
+    return pc.index_in(coded.dictionary, values).to_numpy()[coded.indices.to_numpy()]
+
+
+def _first_given(nodes: pa.Table, column: str, ids: pa.Array) -> pa.Array:
+    given = nodes.filter(nodes[column].is_valid())
+    return given[column].take(pc.index_in(ids, given["id"].combine_chunks())).combine_chunks()
+
+
+def _merged_by_case(texts: dict[str, str]) -> tuple[list[str], dict[str, int]]:
+    """The distinct texts, whatever their case, and each key's position among them."""
+    spellings = {text.casefold(): text for text in sorted(texts.values())}
+    positions = {folded: at for at, folded in enumerate(sorted(spellings))}
+    return [spellings[folded] for folded in positions], {key: positions[text.casefold()] for key, text in texts.items()}
+
+
+def _relations_in_words(parts: list[GraphPart]) -> tuple[list[str], dict[str, int]]:
+    names = {key: name for part in reversed(parts) for key, name in part.relation_names.items()}
+    keys = _sorted_values(part.triples["relation"] for part in parts).to_pylist()
+    return _merged_by_case({key: in_words(names.get(key, key)) for key in keys})
+
+
+def _types(nodes: pa.Table, ids: pa.Array) -> tuple[list[str], np.ndarray]:
+    typed = nodes.filter(pc.and_(nodes["type"].is_valid(), pc.is_in(nodes["id"], ids)))
+    spellings = _sorted_values([typed["type"]])
+    types, position_of = _merged_by_case({name: name for name in spellings.to_pylist()})
+    positions = np.array(list(position_of.values()), np.int32)[_positions(typed["type"], spellings)]
+    return types, np.unique(np.stack([_positions(typed["id"], ids), positions], 1), axis=0)
+
+
+def _renumber(splits: Iterable[np.ndarray], columns: list[int], count: int) -> np.ndarray:
+    """Close the gaps that skipped triples left, in place. Returns the old numbers that are still used."""
+    splits, is_used = list(splits), np.zeros(count, bool)
+    for triples in splits:
+        is_used[triples[:, columns]] = True
+    new_numbers = np.cumsum(is_used, dtype=np.int32) - 1
+    for triples in splits:
+        triples[:, columns] = new_numbers[triples[:, columns]]
+    return np.flatnonzero(is_used)

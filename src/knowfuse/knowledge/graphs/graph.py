@@ -1,0 +1,97 @@
+"""A knowledge graph, read and checked."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..skips import Skips
+from .options import GraphOptions
+from .parts import TypeSystem
+
+HEAD, RELATION, TAIL = range(3)
+
+
+@dataclass(repr=False, eq=False)
+class Graph:
+    """Triples of numbers, which stand for entities and relations. The order of the files' rows leaves no trace.
+
+    Attributes:
+        entities: `id`, `name` and `description`, ordered by id.
+        relations: Each relation in words.
+        triples: `(n, 3)`: head, relation and tail, sorted and distinct.
+        set_aside: The triples of `dev` and `test` files, none of which is in `triples`.
+        types: Each type's name.
+        entity_types: `(n, 2)`: an entity and one of its types.
+
+    Example:
+        >>> graph = Graph.load([{"head": "aspirin", "relation": "treats", "tail": "headache"}])
+        >>> graph.in_words(graph.triples)
+        [('aspirin', 'treats', 'headache')]
+    """
+
+    entities: pa.Table
+    relations: list[str]
+    triples: np.ndarray
+    set_aside: dict[str, np.ndarray]
+    types: list[str]
+    entity_types: np.ndarray
+    type_system: TypeSystem
+    used: int
+    skips: Skips
+    sources: list[dict[str, Any]]
+
+    @classmethod
+    def load(cls, *sources: Any, **options: Any) -> Graph:
+        """Read files, folders or tables in memory into one graph. `options` are the fields of `GraphOptions`."""
+        # Imported here since they build on this module.
+        from .assembly import assemble
+        from .sources import read_parts
+
+        return assemble(read_parts(sources, GraphOptions(**options)))
+
+    def __len__(self) -> int:
+        return len(self.triples)
+
+    def __repr__(self) -> str:
+        return f"Graph({len(self):,} triples, {len(self.entities):,} entities, {len(self.relations):,} relations)"
+
+    def names(self, entities: np.ndarray, described: bool = False) -> list[str]:
+        """With `described`, an entity's description follows its name."""
+        rows = self.entities.take(entities)
+        if described:
+            return pc.binary_join_element_wise(
+                rows["name"], rows["description"], ", ", null_handling="skip"
+            ).to_pylist()
+        return rows["name"].to_pylist()
+
+    def in_words(self, triples: np.ndarray) -> list[tuple[str, str, str]]:
+        relations = [self.relations[at] for at in triples[:, RELATION]]
+        return list(zip(self.names(triples[:, HEAD]), relations, self.names(triples[:, TAIL]), strict=True))
+
+    def digest(self) -> str:
+        """The same for two graphs with the same triples, names and descriptions."""
+        digest = hashlib.sha256(repr(self.relations).encode())
+        for triples in (self.triples, *self.set_aside.values()):
+            digest.update(triples.tobytes())
+        for batch in self.entities.to_batches(max_chunksize=100_000):
+            digest.update(repr(batch.to_pydict()).encode())
+        return digest.hexdigest()
+
+    def summary(self) -> dict[str, Any]:
+        """The `knowledge` object of a report. `read`, `used` and `skipped` count the rows of triples."""
+        return {
+            **self.skips.summary(self.used),
+            "shape": "graph",
+            "triples": len(self),
+            "entities": len(self.entities),
+            "relations": len(self.relations),
+            "types": len(self.types),
+            "set_aside": {name: len(triples) for name, triples in self.set_aside.items()},
+            "sources": self.sources,
+        }

@@ -1,0 +1,125 @@
+"""A table with a head, a relation and a tail in each row."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from ...errors import InputError
+from ..skips import Skips
+from ..table import Table
+from .column_names import END_ENDINGS, ENDS, RELATIONS
+from .headed import Headed, clean_cell, squeezed
+from .node_tables import check_one_name_each
+from .options import GraphOptions
+from .parts import TRIPLE_COLUMNS, GraphPart, Node
+
+_FLAGS = "--head_column, --relation_column and --tail_column"
+SAMPLE_ROWS = 2000
+
+
+def ends_in(header: list[str]) -> list[str] | None:
+    """The two words by which this squeezed header means head and tail."""
+    return next((pair for pair in ENDS if all(any(end + e in header for e in END_ENDINGS) for end in pair)), None)
+
+
+def with_triple_header(table: Table, options: GraphOptions) -> Headed:
+    asked = {squeezed(column) for column in _asked(options).values() if not column.isdecimal()}
+
+    def is_header(cells: list[str]) -> bool:
+        if asked:
+            return asked <= set(cells)
+        # Without the relation's, a row such as "x, causes, y" would pass.
+        return bool(ends_in(cells)) and (len(cells) == 2 or bool(set(cells) & set(RELATIONS)))
+
+    return Headed.of(table, is_header)
+
+
+def names_triples(table: Headed, options: GraphOptions) -> bool:
+    """Whether the table's header says that it holds triples."""
+    asked = [column for column in _asked(options).values() if not column.isdecimal()]
+    if asked:
+        return all(table.find([squeezed(column)]) is not None for column in asked)
+    return bool(ends_in(list(map(squeezed, table.header))))
+
+
+def read_triples(table: Headed, options: GraphOptions) -> GraphPart:
+    if not table.rows:
+        raise InputError(f"{table.name}: there are no rows to read")
+    roles = _roles(table, options)
+    table.check_widths()
+    skips, triples, nodes = Skips(), [], {}
+    for row in table.rows_above:
+        if row.width >= len(TRIPLE_COLUMNS):
+            skips.add("above the header", f"{table.name}, {row.place}")
+    header = [table.label(roles[role]) for role in TRIPLE_COLUMNS]
+    described = [end for end in ("head", "tail") if roles.keys() & {f"{end} name", f"{end} type"}]
+    for row in table.rows:
+        cells = [row.items(roles[role]) for role in TRIPLE_COLUMNS]
+        if max(map(len, cells)) > 1:
+            raise InputError(f"{table.name}, {row.place}: a cell holds a list; give each triple a row of its own")
+        head, relation, tail = texts = [clean_cell("".join(cell)) for cell in cells]
+        if not all(texts):
+            skips.add(f"empty {TRIPLE_COLUMNS[texts.index('')]}", f"{table.name}, {row.place}")
+        elif texts == header:
+            skips.add("repeated header", f"{table.name}, {row.place}")
+        else:
+            triples.append((head, relation, tail, row.place))
+            for end in described:
+                name, kind = (clean_cell(row.text(roles.get(f"{end} {what}"))) or None for what in ("name", "type"))
+                nodes.setdefault(Node(head if end == "head" else tail, name, kind), f"{table.name}, {row.place}")
+    check_one_name_each(nodes, f"name columns that tell entities apart with {_FLAGS}")
+    return GraphPart.of_rows(
+        table.name, triples, nodes, skips=skips, details={"role": "triples", **table.describe(roles)}
+    )
+
+
+def _asked(options: GraphOptions) -> dict[str, str]:
+    return {role: str(column) for role in TRIPLE_COLUMNS if (column := getattr(options, f"{role}_column")) is not None}
+
+
+def _roles(table: Headed, options: GraphOptions) -> dict[str, int]:
+    asked = {role: table.named_by(f"{role}_column", column) for role, column in _asked(options).items()}
+    found = _by_header(table) if table.header else {} if asked else _by_position(table)
+    # A name or type beside an end that the user chose otherwise is another entity's.
+    found = {role: at for role, at in found.items() if asked.get(role.split()[0], at) == at or role.endswith("type")}
+    roles = found | asked
+    left = [at for at in range(table.width) if at not in roles.values()]
+    if len(missing := [role for role in TRIPLE_COLUMNS if role not in roles]) == len(left) == 1 and asked:
+        roles[missing.pop()] = left[0]
+    if missing:
+        has = ", ".join(map(table.label, range(table.width)))
+        raise InputError(f"{table.name}: no {missing[0]} column among ({has}); name it with --{missing[0]}_column")
+    if len({roles[role] for role in TRIPLE_COLUMNS}) < len(TRIPLE_COLUMNS):
+        raise InputError(f"{table.name}: {_FLAGS} must be three different columns")
+    return dict(sorted(roles.items(), key=lambda item: item[1]))
+
+
+def _by_header(table: Headed) -> dict[str, int]:
+    roles = {"relation": table.find(RELATIONS)}
+    for end, word in zip(("head", "tail"), ends_in(list(map(squeezed, table.header))) or (), strict=False):
+        roles[end] = key = table.find(word + ending for ending in END_ENDINGS)
+        name = table.find([f"{word}name", f"{word}label"])
+        roles[f"{end} name"] = None if name == key else name
+        roles[f"{end} type"] = table.find(word + ending for ending in ("type", "kind", "category", "类型"))
+    return {role: at for role, at in roles.items() if at is not None}
+
+
+def _by_position(table: Headed) -> dict[str, int]:
+    """Head, relation, tail, if the values bear that out."""
+    first, step = table.rows[0], max(1, len(table.rows) // SAMPLE_ROWS)
+    shown = f"{table.name}, {first.place}: ({', '.join(first.text(at)[:30] for at in range(first.width))})"
+    if table.width != len(TRIPLE_COLUMNS):
+        how = "; name what separates the cells with --delimiter" if table.width == 1 else ""
+        raise InputError(f"{shown} is no known header and no triple{how}; name the columns with {_FLAGS}")
+    heads, relations, tails = (Counter(row.text(at) for row in table.rows[::step]) for at in range(3))
+    if len(relations) > 2 * min(len(heads), len(tails)) and 10 * len(relations.keys() & {*heads, *tails}) > len(
+        relations
+    ):
+        raise InputError(
+            f"{shown}: the second column looks like entities, not relations; give the numbers for {_FLAGS}"
+        )
+    cells = {first.text(at) for at in range(3)}
+    stands_alone = not any(row.text(at) in cells for row in table.rows[1:] for at in range(3))
+    if stands_alone and 2 * len(relations) < relations.total():
+        raise InputError(f"{shown} may be a header or a triple; give {_FLAGS}, as these names or as 1, 2 and 3")
+    return {role: at for at, role in enumerate(TRIPLE_COLUMNS)}

@@ -1,0 +1,49 @@
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from ...knowledge.grouping import GroupingOptions
+from ...settings import setting
+from ..config import InfusionConfig
+
+TARGET_STEPS = 400
+DEFAULT_EPOCHS = (3, 30)
+
+
+@dataclass
+class AdapterFusionConfig(GroupingOptions, InfusionConfig):
+    """`TrainingArguments`, `InfusionConfig`'s and `GroupingOptions`' settings, and the method's own.
+
+    Epochs and steps are counted for each adapter, and an example is a head and a relation with all their tails.
+    """
+
+    learning_rate: float | None = setting(None, "Default: by the backbone's width; 1e-3 for BERT-base.")
+    num_train_epochs: float | None = setting(
+        None,
+        f"Default: enough for {TARGET_STEPS} steps in each group, from {DEFAULT_EPOCHS[0]} to {DEFAULT_EPOCHS[1]}.",
+    )
+    per_device_train_batch_size: int = setting(64, "Queries per step and device.")
+    per_device_eval_batch_size: int = setting(256, "Queries per batch in the probe.")
+    weight_decay: float = setting(0.01, "AdamW's weight decay.")
+
+    reduction_factor: int = setting(8, "An adapter is this many times narrower than the backbone.")
+    max_entity_length: int = setting(32, "Tokens of an entity's or a relation's name.")
+    use_descriptions: bool = setting(False, "Let each entity's description follow its name.")
+
+    def __post_init__(self) -> None:
+        GroupingOptions.__post_init__(self)
+        self.require_positive("reduction_factor", "max_entity_length")
+        self.refuse(
+            "save_strategy", "resume_from_checkpoint", because="each adapter is saved, and the same command resumes"
+        )
+        # The reentrant kind passes no gradient to an adapter whose input is frozen.
+        self.gradient_checkpointing_kwargs: dict[str, Any] = {"use_reentrant": False}
+        InfusionConfig.__post_init__(self)
+
+    def fit_defaults(self, backbone: Any, num_examples: int) -> None:
+        self.learning_rate = self.learning_rate or min(2e-3, 1e-3 * 768 / backbone.hidden_size)
+        if self.num_train_epochs is None:
+            epochs = round(TARGET_STEPS / math.ceil(num_examples / self.examples_per_step))
+            self.num_train_epochs = min(max(epochs, DEFAULT_EPOCHS[0]), DEFAULT_EPOCHS[1])

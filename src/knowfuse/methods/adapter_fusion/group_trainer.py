@@ -1,0 +1,107 @@
+"""Teaching one group to its adapter."""
+
+from __future__ import annotations
+
+import copy
+from typing import Any
+
+import numpy as np
+
+from ...knowledge.graphs.graph import HEAD, RELATION, TAIL, Graph
+from ...knowledge.grouping import Group
+from ...knowledge.grouping.plan import HELD_OUT
+from ...training.trainer import ExamplesTrainer
+from .config import AdapterFusionConfig
+from .probe import Ranker, figures
+from .queries import QueryBuilder, TailExamples, collate_queries
+from .tail_predictor import TailClassifier, TailPredictor, encode_names
+
+TRAINED = "trained"
+TRAINED_PROBE_SIZE = 200
+EXAMPLES_SHOWN = 2
+
+
+class GroupTrainer(ExamplesTrainer):
+    """Trains the adapter called `name` by tail prediction. The rest of the encoder is frozen."""
+
+    def __init__(
+        self,
+        encoder: Any,
+        name: str,
+        group: Group,
+        graph: Graph,
+        builder: QueryBuilder,
+        args: AdapterFusionConfig,
+        **kwargs: Any,
+    ) -> None:
+        self.name, self.group, self.graph, self.builder = name, group, graph, builder
+        args = copy.copy(args)
+        examples = TailExamples(graph, group.triples, builder, args.use_descriptions, args.seed)
+        args.fit_defaults(encoder.config, len(examples))
+        args.remove_unused_columns = False
+        names = [builder.name(text) for text in graph.names(examples.tails, args.use_descriptions)]
+        classifier = TailClassifier.starting_from(encode_names(encoder, names, args.per_device_eval_batch_size))
+        encoder.requires_grad_(False).adapters_of(name).requires_grad_(True)
+        model = TailPredictor(encoder, classifier)
+        super().__init__(model, args, collate_queries, examples, **kwargs)
+
+        sample = np.random.default_rng(args.seed).permutation(len(group.triples))[:TRAINED_PROBE_SIZE]
+        probes = {**group.probes, TRAINED: group.triples[sample]}
+        self.probes = {name: triples for name, triples in probes.items() if len(triples)}
+
+    def teach(self, ranker: Ranker, all_trained: np.ndarray) -> dict[str, Any]:
+        """Probe, train and probe again. Returns the group's record."""
+        with self.model.encoder.using_groups([self.name]):
+            before = {name: self._measure(triples, ranker) for name, triples in self.probes.items()}
+            result = self.train()
+            self.check_weights_are_finite()
+            after = {name: self._measure(triples, ranker) for name, triples in self.probes.items()}
+        probes = {
+            name: {
+                "n": len(triples),
+                "tail_never_trained": int((~np.isin(triples[:, TAIL], self.train_dataset.tails)).sum()),
+                "figures": {
+                    "frequency_in_graph": ranker.by_frequency(triples, all_trained),
+                    "frequency_in_group": ranker.by_frequency(triples, self.group.triples),
+                    "before": before[name][0],
+                    "after": after[name][0],
+                },
+            }
+            for name, triples in self.probes.items()
+        }
+        return {
+            "name": self.name,
+            "triples": len(self.group.triples),
+            "queries": len(self.train_dataset),
+            "tails": len(self.train_dataset.tails),
+            "learning_rate": self.args.learning_rate,
+            "epochs": self.state.epoch,
+            "steps": result.global_step,
+            "loss": result.training_loss,
+            "seconds": result.metrics["train_runtime"],
+            "probes": probes,
+            "examples": self._examples(before[HELD_OUT][1], after[HELD_OUT][1]) if HELD_OUT in probes else [],
+        }
+
+    def _measure(self, triples: np.ndarray, ranker: Ranker) -> tuple[dict[str, float], list[tuple[int, int]]]:
+        asked, query_of = np.unique(triples[:, [HEAD, RELATION]], axis=0, return_inverse=True)
+        queries = self.builder.ask_all(self.graph, asked, self.args.use_descriptions)
+        places = [(0, 0)] * len(triples)
+        with self.accelerator.autocast():
+            for query, scores in self.model.score(queries, self.args.per_device_eval_batch_size):
+                for at in np.flatnonzero(query_of == query):
+                    places[at] = ranker.place(triples[at], self.train_dataset.tails, scores.numpy())
+        return figures(places), places
+
+    def _examples(self, before: list[tuple[int, int]], after: list[tuple[int, int]]) -> list[dict[str, Any]]:
+        """Held-out triples drawn at random, with the tail's rank."""
+        triples = self.probes[HELD_OUT]
+        drawn = np.random.default_rng(self.args.seed).permutation(len(triples))[:EXAMPLES_SHOWN]
+        return [
+            {"head": head, "relation": relation, "tail": tail, "before": _rank(*before[at]), "after": _rank(*after[at])}
+            for at, (head, relation, tail) in zip(drawn, self.graph.in_words(triples[drawn]), strict=True)
+        ]
+
+
+def _rank(above: int, tied: int) -> float:
+    return above + (tied + 1) / 2

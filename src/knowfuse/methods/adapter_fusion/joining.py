@@ -1,0 +1,42 @@
+"""Adding adapters that were trained elsewhere to a fusion."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from transformers import set_seed
+
+from ...modeling import BertAdapterFusionQA
+from ...training.output import check_output_dir
+from ..backbone import load_backbone
+from ..stock import save_stock_tokenizer
+from .adapterhub import free_name, read_adapter
+from .workspace import Workspace
+
+logger = logging.getLogger(__name__)
+
+
+def join_adapters(model: str | Path, adapters: Sequence[str | Path], output_dir: str | Path) -> list[str]:
+    """Write `model`, a BERT or one of our checkpoints, with these Pfeiffer adapters added. Returns all its groups.
+
+    Each of `adapters` is a folder as `save_adapter` of the `adapters` library writes it.
+    """
+    check_output_dir(output_dir)
+    set_seed(0)
+    backbone = load_backbone(model, BertAdapterFusionQA, dropout=0.0)
+    encoder, config = backbone.model.bert, backbone.model.config
+    earlier = list(config.group_names)
+    for folder in adapters:
+        about, weights = read_adapter(Path(folder), config)
+        name = free_name(about["name"], config.group_names)
+        encoder.add_group(name, len(weights["0.down.weight"]))
+        encoder.adapters_of(name).load_state_dict(weights)
+        logger.info(
+            f"{name!r} joins. It was trained on {about.get('model_name') or 'a backbone that it does not name'!r}."
+        )
+    Workspace(str(output_dir)).carry_over(str(model), earlier)
+    backbone.model.save_pretrained(output_dir)
+    save_stock_tokenizer(backbone.tokenizer, Path(output_dir))
+    return config.group_names

@@ -1,0 +1,45 @@
+"""Asking an infused checkpoint for the tails of a head and a relation."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+from safetensors.torch import load_file
+
+from ...errors import InputError
+from ...knowledge.graphs.assembly import in_words
+from ...knowledge.records import clean
+from ...training.checkpoints import load_checkpoint
+from .queries import QueryBuilder
+from .tail_predictor import TailClassifier, TailPredictor
+from .workspace import TAIL_WEIGHTS, TAILS_FILE, group_file
+
+
+def rank_tails(checkpoint: str | Path, head: str, relation: str, top_k: int = 5) -> dict[str, list[dict[str, Any]]]:
+    """The likeliest tails, by the adapter that learned `head` or else by each one that knows `relation`."""
+    name, head = str(checkpoint), clean(head)
+    model, tokenizer = load_checkpoint(name)
+    files = {group: group_file(name, group, TAILS_FILE) for group in model.config.group_names}
+    tables = {group: json.loads(Path(file).read_bytes()) for group, file in files.items() if file}
+    if not tables:
+        raise InputError(f"{name}: holds no tails to rank; they are in the folder that `knowfuse infuse` wrote")
+    relations = {each.casefold(): each for table in tables.values() for each in table["relations"]}
+    if not (known := relations.get(clean(relation).casefold()) or relations.get(in_words(relation).casefold())):
+        raise InputError(
+            f"--relation: the model does not know {relation!r} (it knows: {'; '.join(relations.values())})"
+        )
+    able = [group for group, table in tables.items() if known in table["relations"]]
+    experts = [group for group in able if head.casefold() in map(str.casefold, tables[group]["heads"])]
+    answers = {}
+    for group in experts or able:
+        tails = tables[group]["tails"]
+        classifier = TailClassifier(len(tails), model.config.hidden_size)
+        classifier.load_state_dict(load_file(str(group_file(name, group, TAIL_WEIGHTS))))
+        builder = QueryBuilder(tokenizer, tables[group]["max_entity_length"], model.config.type_vocab_size)
+        with model.using_groups([group]):
+            ((_, scores),) = TailPredictor(model.bert, classifier).score([builder.ask(head, known)], 1)
+        best = scores.softmax(0).topk(min(top_k, len(tails)))
+        answers[group] = [{"label": tails[at], "score": score.item()} for score, at in zip(*best, strict=True)]
+    return answers

@@ -1,0 +1,79 @@
+"""`head [SEP] relation` as tokens, and the training examples that are made of it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+from random import Random
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from ...knowledge.graphs.graph import HEAD, RELATION, TAIL, Graph
+from ...tokenization.padding import pad_rows
+from ...tokenization.plain_text import PlainTextEncoder
+from ...training.examples import Examples
+
+
+class Query(NamedTuple):
+    """`labels` are the positions of its right tails among the group's."""
+
+    input_ids: list[int]
+    token_type_ids: list[int]
+    labels: Sequence[int] = ()
+
+
+class QueryBuilder:
+    def __init__(self, tokenizer: Any, max_length: int, type_vocab_size: int) -> None:
+        encode = PlainTextEncoder(tokenizer)
+        self.tokens = cache(lambda text: encode(text)[:max_length])
+        self.start, self.separator, self.second_type = (
+            tokenizer.cls_token_id,
+            tokenizer.sep_token_id,
+            type_vocab_size > 1,
+        )
+
+    def name(self, text: str) -> Query:
+        ids = [self.start, *self.tokens(text), self.separator]
+        return Query(ids, [0] * len(ids))
+
+    def ask(self, head: str, relation: str) -> Query:
+        first, second = self.name(head), [*self.tokens(relation), self.separator]
+        return Query(first.input_ids + second, first.token_type_ids + [int(self.second_type)] * len(second))
+
+    def ask_all(self, graph: Graph, triples: np.ndarray, described: bool) -> list[Query]:
+        heads = graph.names(triples[:, HEAD], described)
+        return [self.ask(head, graph.relations[at]) for head, at in zip(heads, triples[:, RELATION], strict=True)]
+
+
+class TailExamples(Examples):
+    """A head and a relation with all their tails: one pass through the encoder gives the loss of each of those triples.
+
+    `triples` must be sorted, as a graph's are.
+    """
+
+    def __init__(self, graph: Graph, triples: np.ndarray, builder: QueryBuilder, described: bool, seed: int) -> None:
+        self.tails, labels = np.unique(triples[:, TAIL], return_inverse=True)
+        starts = np.flatnonzero(np.diff(triples[:, [HEAD, RELATION]], axis=0, prepend=-1).any(1))
+        self.queries, self.labels = builder.ask_all(graph, triples[starts], described), np.split(labels, starts[1:])
+        super().__init__(len(starts), seed)
+
+    def build(self, index: int, random: Random) -> Query:
+        return self.queries[index]._replace(labels=self.labels[index].tolist())
+
+    @cached_property
+    def lengths(self) -> list[int]:
+        return [len(query.input_ids) for query in self.queries]
+
+
+def collate_queries(queries: Sequence[Query]) -> dict[str, torch.Tensor]:
+    batch = {
+        # Padding is masked, so any token serves.
+        "input_ids": pad_rows([query.input_ids for query in queries], 0),
+        "token_type_ids": pad_rows([query.token_type_ids for query in queries], 0),
+        "attention_mask": pad_rows([[1] * len(query.input_ids) for query in queries], 0),
+    }
+    if queries[0].labels:
+        batch["labels"] = pad_rows([query.labels for query in queries])
+    return batch

@@ -1,0 +1,104 @@
+"""The model that teaches an adapter: the encoder, and a classifier over one group's tails.
+
+Shapes: B queries, T tokens, H hidden size, C tails, K the most tails of a query.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+from ...modeling.checkpoint import share_of_step
+from ...tokenization.padding import PADDING
+from .queries import Query, collate_queries
+
+SCALE = float(os.environ.get("X_SCALE", 20))
+TAIL_PACE = float(os.environ.get("X_PACE", 1))
+BIAS_PACE = float(os.environ.get("X_BIAS", 1))
+
+
+class TailClassifier(nn.Module):
+    """Scores each tail by the cosine of its vector with the query's, plus a bias. Both are centred first, since a
+    BERT's states all share one direction.
+    """
+
+    def __init__(self, num_tails: int, hidden_size: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.zeros(num_tails, hidden_size))
+        self.bias = nn.Parameter(torch.zeros(num_tails))
+        self.centre = nn.Parameter(torch.zeros(hidden_size), requires_grad=False)
+
+    @classmethod
+    def starting_from(cls, names: torch.Tensor) -> TailClassifier:
+        """`names` are the tails' own names, encoded: `(C, H)`."""
+        classifier = cls(*names.shape).to(names.device)
+        with torch.no_grad():
+            classifier.centre.copy_(names.mean(0))
+            classifier.weight.copy_(functional.normalize(names - classifier.centre, dim=-1) / TAIL_PACE)
+        return classifier
+
+    def forward(self, pooled: torch.Tensor) -> torch.Tensor:
+        # Half precision would tie many of thousands of tails.
+        with torch.autocast(pooled.device.type, enabled=False):
+            query = SCALE * TAIL_PACE * functional.normalize(pooled.float() - self.centre, dim=-1)
+            return functional.linear(query, self.weight, BIAS_PACE * self.bias)
+
+
+class TailPredictor(nn.Module):
+    """Run it inside `encoder.using_groups([group])`. Its loss is the mean over triples of the tail's cross-entropy."""
+
+    accepts_loss_kwargs = True
+
+    def __init__(self, encoder: Any, classifier: TailClassifier) -> None:
+        super().__init__()
+        self.encoder, self.classifier = encoder, classifier
+
+    def forward(
+        self, labels: torch.Tensor | None = None, num_items_in_batch: Any = None, **inputs: torch.Tensor
+    ) -> dict[str, torch.Tensor]:
+        """`labels` is `(B, K)`, padded with -100."""
+        scores = self.classifier(pool(self.encoder, inputs))
+        if labels is None:
+            return {"scores": scores}
+        losses = -scores.log_softmax(-1).gather(1, labels.clamp(min=0))[labels != PADDING]
+        return {"loss": share_of_step(losses.mean(), labels, num_items_in_batch)}
+
+    def gradient_checkpointing_enable(self, **kwargs: Any) -> None:
+        self.encoder.gradient_checkpointing_enable(**kwargs)
+
+    @torch.no_grad()
+    def score(self, queries: Sequence[Query], batch_size: int) -> Iterator[tuple[int, torch.Tensor]]:
+        """Each query's position and its `(C,)` scores, in no particular order."""
+        for positions, pooled in pool_all(self.encoder, queries, batch_size):
+            yield from zip(positions, self.classifier(pooled).cpu(), strict=True)
+
+
+def pool(encoder: Any, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
+    """`(B, H)`: the mean state of each row's tokens."""
+    mask = inputs["attention_mask"][..., None]
+    return (encoder(**inputs)[0] * mask).sum(1) / mask.sum(1)
+
+
+@torch.no_grad()
+def pool_all(encoder: Any, queries: Sequence[Query], batch_size: int) -> Iterator[tuple[list[int], torch.Tensor]]:
+    """Batches of similar length: the queries' positions, and their mean states."""
+    order = sorted(range(len(queries)), key=lambda at: len(queries[at].input_ids))
+    encoder.eval()
+    for start in range(0, len(order), batch_size):
+        positions = order[start : start + batch_size]
+        batch = collate_queries([queries[at] for at in positions])
+        yield positions, pool(encoder, {name: each.to(encoder.device) for name, each in batch.items()})
+
+
+def encode_names(encoder: Any, names: Sequence[Query], batch_size: int) -> torch.Tensor:
+    """`(C, H)`, by the backbone alone."""
+    encoded = torch.empty(len(names), encoder.config.hidden_size, device=encoder.device)
+    with encoder.using_groups([]):
+        for positions, pooled in pool_all(encoder, names, batch_size):
+            encoded[positions] = pooled.float()
+    return encoded

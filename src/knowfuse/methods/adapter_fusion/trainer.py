@@ -1,0 +1,172 @@
+from __future__ import annotations
+
+import copy
+import hashlib
+import logging
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from transformers import set_seed
+from transformers.trainer_utils import TrainOutput
+
+from ...charts import draw_groups
+from ...knowledge.graphs import Graph, GraphOptions
+from ...knowledge.graphs.graph import HEAD, RELATION
+from ...knowledge.grouping import Group, Grouping
+from ...knowledge.grouping.plan import HELD_OUT
+from ...modeling import BertAdapterFusionQA
+from ..backbone import load_backbone
+from ..stock import save_stock_tokenizer
+from ..trainer import InfusionTrainer, reported_settings
+from .adapterhub import free_name
+from .config import AdapterFusionConfig
+from .group_trainer import TRAINED, GroupTrainer
+from .probe import Ranker, combined
+from .queries import QueryBuilder
+from .workspace import Workspace
+
+logger = logging.getLogger(__name__)
+
+CHART_FILE = "groups.png"
+UNK_SAMPLE = 20_000
+# They shape the weights too, beyond those that the report lists.
+_RESUMED_SETTINGS = ("weight_decay", "warmup_steps", "lr_scheduler_type", "optim", "max_grad_norm")
+
+
+class AdapterFusionTrainer(InfusionTrainer):
+    """Infuses a `Graph` into a BERT, as one adapter per group. Run again after a crash, it goes on where it was.
+
+    Args:
+        model: The backbone's Hub id or folder. A checkpoint of this method keeps its adapters, and gets more.
+        args: The settings, or just the output folder.
+        knowledge: A `Graph`, or anything that `Graph.load` takes.
+        kwargs: For each group's `Trainer`, such as `callbacks`.
+
+    Example:
+        >>> report = AdapterFusionTrainer("google-bert/bert-base-uncased", "out", "triples.tsv").infuse()
+    """
+
+    method = "adapter_fusion"
+    config_class = AdapterFusionConfig
+    knowledge_class = Graph
+    options_class = GraphOptions
+
+    def __init__(
+        self, model: str | Path, args: AdapterFusionConfig | str | Path, knowledge: Any, **kwargs: Any
+    ) -> None:
+        args = copy.copy(args) if isinstance(args, AdapterFusionConfig) else AdapterFusionConfig(output_dir=str(args))
+        self.workspace, self.source, self.trainer_kwargs = Workspace(args.output_dir), str(model), kwargs
+        self.graph = knowledge if isinstance(knowledge, Graph) else Graph.load(knowledge)
+        self.grouping = Grouping(self.graph, args)
+
+        set_seed(args.seed)
+        backbone = load_backbone(model, BertAdapterFusionQA, args.dropout)
+        encoder, config = backbone.model.bert, backbone.model.config
+        longest = (config.max_position_embeddings - 3) // 2
+        args.require(args.max_entity_length <= longest, "max_entity_length", f"at most {longest} for this backbone")
+        self.backbone_digest, self.earlier_groups = _digest(encoder.state_dict().values()), list(config.group_names)
+        self.groups: dict[str, Group] = {}
+        for group in self.grouping.groups:
+            name = free_name(group.name, config.group_names)
+            encoder.add_group(name, max(1, config.hidden_size // args.reduction_factor))
+            self.groups[name] = group
+        self.builder = QueryBuilder(backbone.tokenizer, args.max_entity_length, config.type_vocab_size)
+        self.records: list[dict[str, Any]] = []
+        self.workspace.check_is_for(self._job(args))
+        super().__init__(backbone, args, processing_class=backbone.tokenizer)
+
+    def outline(self) -> dict[str, Any]:
+        return {"knowledge": self.graph.summary(), "grouping": self.grouping.summary()}
+
+    def infuse(self) -> dict[str, Any]:
+        result = self.train()
+        if self.args.should_save:
+            self.workspace.carry_over(self.source, self.earlier_groups)
+            self.model.save_pretrained(self.args.output_dir)
+            save_stock_tokenizer(self.processing_class, Path(self.args.output_dir))
+        report = self.write_report(self._findings(), result)
+        if self.args.should_save:
+            self.workspace.end()
+        return report
+
+    def train(self) -> TrainOutput:
+        """Train each adapter that the output folder does not hold yet, and save it there."""
+        records = {name: self.workspace.restore(self.model.bert, name) for name in self.groups}
+        self.accelerator.wait_for_everyone()
+        if self.args.should_save:
+            self.workspace.begin(self._job(self.args))
+            draw_groups(self.grouping.summary(), Path(self.args.output_dir, CHART_FILE))
+        if finished := [name for name, record in records.items() if record]:
+            logger.info(f"Resuming: {len(finished)} of {len(records)} adapters are finished.")
+        ranker, trained = Ranker(self.graph), np.concatenate([group.triples for group in self.groups.values()])
+        self.records = [record or self._teach(name, ranker, trained) for name, record in records.items()]
+        self.model.requires_grad_(True).gradient_checkpointing_disable()
+        steps, seconds = (sum(record[key] for record in self.records) for key in ("steps", "seconds"))
+        loss = sum(record["loss"] * record["steps"] for record in self.records) / steps
+        return TrainOutput(steps, loss, {"train_runtime": seconds})
+
+    def _teach(self, name: str, ranker: Ranker, all_trained: np.ndarray) -> dict[str, Any]:
+        group, encoder = self.groups[name], self.model.bert
+        label = f"Adapter {list(self.groups).index(name) + 1}/{len(self.groups)}"
+        trainer = GroupTrainer(
+            encoder, name, group, self.graph, self.builder, self.args, label=label, **self.trainer_kwargs
+        )
+        trainable = sum(parameter.numel() for parameter in encoder.parameters() if parameter.requires_grad)
+        logger.info(
+            f"{label}, {name!r}: {len(group.triples):,} triples in {len(trainer.train_dataset):,} queries. "
+            f"Parameters: {trainable:,} train and {encoder.num_parameters() - trainable:,} are frozen."
+        )
+        record = trainer.teach(ranker, all_trained)
+        if self.args.should_save:
+            tails = {
+                "heads": self.graph.names(np.unique(group.triples[:, HEAD])),
+                "relations": [self.graph.relations[at] for at in np.unique(group.triples[:, RELATION])],
+                "tails": self.graph.names(trainer.train_dataset.tails),
+                "max_entity_length": self.args.max_entity_length,
+            }
+            self.workspace.save(trainer.model, record, tails, self.backbone.name)
+        trainer.accelerator.free_memory()
+        return record
+
+    def _job(self, args: AdapterFusionConfig) -> dict[str, Any]:
+        """All that decides the adapters' weights. The settings come first, since a difference in them can be named."""
+        return {
+            **reported_settings(args),
+            **{name: getattr(args, name) for name in _RESUMED_SETTINGS},
+            "graph": self.graph.digest(),
+            "grouping": [(name, zlib.crc32(group.triples.tobytes())) for name, group in self.groups.items()],
+            "backbone": self.backbone_digest,
+        }
+
+    def _findings(self) -> dict[str, Any]:
+        def probe(name: str, records: list[dict[str, Any]]) -> dict[str, Any]:
+            return combined(record["probes"][name] for record in records if name in record["probes"])
+
+        sample = np.random.default_rng(0).permutation(len(self.graph.entities))[:UNK_SAMPLE]
+        unspelled = [
+            self.processing_class.unk_token_id in self.builder.tokens(name) for name in self.graph.names(sample)
+        ]
+        return {
+            "probe": {
+                **probe(HELD_OUT, self.records),
+                "examples": [each for record in self.records for each in record["examples"]],
+            },
+            "trained_probe": probe(TRAINED, self.records),
+            "set_aside": {name: probe(name, self.records) for name in self.graph.set_aside},
+            "adapters": [
+                {key: value for key, value in record.items() if key not in ("probes", "examples")}
+                | {"probe": probe(HELD_OUT, [record])}
+                for record in self.records
+            ],
+            "earlier_adapters": self.earlier_groups,
+            "vocabulary": {"unk_rate": float(np.mean(unspelled))},
+        }
+
+
+def _digest(weights: Any) -> str:
+    digest = hashlib.sha256()
+    for weight in weights:
+        digest.update(weight.numpy().tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,6 @@
+"""Fine-tuning, with one file per kind of task. A new kind is that file and a line in `kinds.py`."""
+
+from .config import FinetuneConfig
+from .trainer import FinetuneTrainer
+
+__all__ = ["FinetuneConfig", "FinetuneTrainer"]

@@ -1,0 +1,1 @@
+"""What infusion and fine-tuning share: settings, loading models, batching, and the folder that they write."""

@@ -1,0 +1,45 @@
+"""`TrainingArguments` that are checked, and whose defaults follow from the hardware."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+
+import torch
+from transformers import TrainingArguments
+
+from ..settings import Checked, setting
+
+
+@dataclass
+class Arguments(Checked, TrainingArguments):
+    bf16: bool | None = setting(None, "Train in bfloat16. Default: where the GPU or CPU has instructions for it.")
+    optim: str = setting("adamw_torch_fused", "The optimizer.")
+    logging_steps: float = setting(10, "Steps between updates of the loss.")
+    save_strategy: str = setting("no", "When to save intermediate checkpoints: no, steps or epoch.")
+    report_to: str = setting("none", "The experiment tracker to report to.")
+    ddp_find_unused_parameters: bool | None = setting(False, "Not needed: every parameter gets a gradient.")
+
+    def __post_init__(self) -> None:
+        self.require(bool(self.output_dir), "output_dir", "given")
+        self.require_positive("learning_rate", "num_train_epochs", "gradient_accumulation_steps")
+        self.require_positive("per_device_train_batch_size", "per_device_eval_batch_size")
+        self.use_cpu: bool = self.use_cpu or not _has_accelerator()
+        if self.bf16 is None:
+            is_chosen = self.fp16 or os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"
+            self.bf16 = not is_chosen and _has_fast_bf16(self.use_cpu)
+        super().__post_init__()
+
+    @property
+    def examples_per_step(self) -> int:
+        return self.train_batch_size * self.gradient_accumulation_steps * self.world_size
+
+
+def _has_accelerator() -> bool:
+    return torch.accelerator.is_available() or "PJRT_DEVICE" in os.environ
+
+
+def _has_fast_bf16(on_cpu: bool) -> bool:
+    if on_cpu:
+        return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
+    return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)

@@ -1,0 +1,74 @@
+"""A `Trainer` that batches by length, shows one quiet progress bar and saves no pickle."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from transformers import ProgressCallback, Trainer, TrainerCallback
+from transformers.trainer import TRAINING_ARGS_NAME
+
+from .. import __version__
+from ..errors import InputError
+from .examples import Examples, SimilarLengthSampler
+
+
+class ExamplesTrainer(Trainer):
+    """Its `train_dataset` is an `Examples`. `label` goes on the progress bar."""
+
+    def __init__(self, *args: Any, label: str = "Training", **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.add_callback(_EpochTeller(self.train_dataset))
+        if self.pop_callback(ProgressCallback):
+            self.add_callback(_ProgressBar(label))
+
+    def check_weights_are_finite(self) -> None:
+        if not all(parameter.isfinite().all() for parameter in self.model.parameters() if parameter.requires_grad):
+            raise InputError("training diverged, so its weights were not saved; lower --learning_rate")
+
+    def environment(self) -> dict[str, Any]:
+        device = self.args.device
+        return {
+            "device": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type,
+            "threads": torch.get_num_threads(),
+            "processes": self.args.world_size,
+            "knowfuse": __version__,
+            "transformers": transformers.__version__,
+            "torch": str(torch.__version__),
+        }
+
+    def _get_train_sampler(self, train_dataset: Any = None) -> SimilarLengthSampler:
+        return SimilarLengthSampler(self.train_dataset, self.args.examples_per_step)
+
+    def _save(self, output_dir: str | None = None, state_dict: Any = None) -> None:
+        super()._save(output_dir, state_dict)
+        if self.args.should_save:
+            # A pickle, and one that holds local paths. The report has the settings.
+            Path(output_dir or self.args.output_dir, TRAINING_ARGS_NAME).unlink(missing_ok=True)
+
+
+class _EpochTeller(TrainerCallback):
+    def __init__(self, examples: Examples) -> None:
+        self.examples = examples
+
+    def on_epoch_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self.examples.epoch = int(state.epoch or 0)
+
+
+class _ProgressBar(ProgressCallback):
+    """Shows the loss on the bar, beside the time left, and not as a line per update."""
+
+    def __init__(self, label: str) -> None:
+        super().__init__()
+        self.label = label
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        super().on_train_begin(args, state, control, **kwargs)
+        if self.training_bar is not None:
+            self.training_bar.set_description(self.label)
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **kwargs: Any) -> None:
+        if self.training_bar is not None and "loss" in logs:
+            self.training_bar.set_postfix(loss=f"{float(logs['loss']):.3f}", refresh=False)
