@@ -49,7 +49,7 @@ QUESTIONS = [
 EXAM = [
     {
         "question": f"Notice the {sign} {filler}. Treat?",
-        "options": dict(zip("ABC", ["mud", "mud mud", "water"][at % 3 :] + ["mud", "mud mud", "water"], strict=False)),
+        "options": dict(zip("ABC", ["mud", "mud mud", "water", "mud", "mud mud"][at % 3 :], strict=False)),
         "answer_idx": "CBA"[at % 3],
     }
     for at, (sign, filler) in enumerate(itertools.product(SIGNS.values(), FILLERS))

@@ -106,9 +106,15 @@ def test_the_built_in_groups_are_the_nlms(tmp_path):
 
 def test_inherited_relations_are_those_that_the_nlm_lists():
     expected = defaultdict(set)
-    for first, relation, *_ in (line.split("|") for line in shared_file("umls/NET/SRSTRE2").read_text().splitlines()):
+    rows = [line.split("|") for line in shared_file("umls/NET/SRDEF").read_text().splitlines()]
+    symmetric = {row[2] for row in rows if row[2] == row[9]}
+    for first, relation, second, _ in (
+        line.split("|") for line in shared_file("umls/NET/SRSTRE2").read_text().splitlines()
+    ):
         if relation != "isa":
             expected[first].add(relation)
+        if relation in symmetric:
+            expected[second].add(relation)
     network = read_semantic_network(shared_file("umls/NET/SRSTR"))
     assert len(network.relations) == 127
     assert {name: relations for name, relations in network.relations.items() if relations} == expected

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from ..readers import GRAPH_FORMATS, format_by_name, format_of, read_file
+from ..readers.json_records import json_table, json_values
 from ..table import Table
 from .headed import squeezed
 from .options import GraphOptions
@@ -18,7 +19,10 @@ def looks_like_graph(path: Path, options: GraphOptions) -> bool:
     file_format = format_of(path, options)
     if file_format in GRAPH_FORMATS or {".sif", ".spo"} & set(path.suffixes):
         return True
-    if file_format in ("obo", "wordnet") or not isinstance(read := read_file(path, options), Table):
+    if file_format in ("obo", "wordnet"):
+        return False
+    read = json_table(path, json_values(path, options)) if file_format == "json" else read_file(path, options)
+    if not isinstance(read, Table):
         return False
     table = with_triple_header(read, options)
     if table.header:

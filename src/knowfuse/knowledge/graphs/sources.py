@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from ...errors import InputError
 from ..readers import format_by_name, format_of, read_file
 from ..readers.frames import read_frame
+from ..readers.json_records import json_table, json_values
 from ..readers.obo_graph import read_obo_graph
 from ..readers.rdf import read_rdf
 from ..readers.umls import read_umls, umls_folders
@@ -106,6 +107,8 @@ def _read(source: _Source, options: GraphOptions) -> Table | GraphPart | None:
     file_format = "umls" if path.is_dir() else format_of(path, options)
     if file_format in _WHOLE_GRAPHS:
         return _WHOLE_GRAPHS[file_format](path, options)
+    if file_format == "json":
+        return json_table(path, json_values(path, options))
     if not isinstance(table := read_file(path, options), Table):
         raise InputError(f"{path.name}: {file_format} files are read as a lexicon, not as a graph")
     return table

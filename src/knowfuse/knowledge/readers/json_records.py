@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -32,9 +32,15 @@ def json_values(path: Path, options: FileOptions) -> JsonValues:
 
 
 def read_json(path: Path, options: FileOptions) -> Table:
-    values = json_values(path, options)
+    """A file that is one object may be a lexicon in one of several layouts."""
+    return json_table(path, json_values(path, options), _items)
+
+
+def json_table(path: Path, values: JsonValues, items_of: Callable[[Any], list[Any]] | None = None) -> Table:
+    """A row per line or, in a file that is one value, per item of it."""
     if len(values) == 1:
-        values = [(f"item {number}", item) for number, item in enumerate(_items(values[0][1]), 1)]
+        items = (items_of or _listed)(values[0][1])
+        values = [(f"item {number}", item) for number, item in enumerate(items, 1)]
     if all(isinstance(value, list) for _, value in values):
         return Table(path.name, [Row.of(place, value) for place, value in values])
     for place, value in values:
@@ -59,6 +65,16 @@ def _keep_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     for key, value in pairs:
         grouped.setdefault(key, []).append(value)
     return {key: values[0] if len(values) == 1 else values for key, values in grouped.items()}
+
+
+def _listed(document: Any) -> list[Any]:
+    """A list of rows, bare or under one key; or else the one row that the file holds."""
+    if isinstance(document, dict):
+        lists = [
+            each for each in document.values() if isinstance(each, list) and each and isinstance(each[0], dict | list)
+        ]
+        return lists[0] if len(lists) == 1 else [document]
+    return document if isinstance(document, list) else [document]
 
 
 def _items(document: Any) -> list[Any]:

@@ -54,10 +54,12 @@ def read_semantic_network(path: Path) -> SemanticNetwork:
             parents[first] = second
         else:
             links[status].append((first, relation, second))
-    # The hierarchy of relations is in the same file.
+    symmetric = set()
     if (definitions := path.with_name("SRDEF")).is_file():
-        types = {name for kind, _, name, *_ in _rows(definitions, 3) if kind == "STY"}
-        parents = {name: parent for name, parent in parents.items() if name in types}
+        inverses = {row[2]: row[9] for row in _rows(definitions, 10) if row[0] == "RL"}
+        symmetric = {name for name, inverse in inverses.items() if name == inverse}
+        # SRSTR holds the hierarchy of relations too.
+        parents = {name: parent for name, parent in parents.items() if name not in inverses}
     below = defaultdict(set)
     for name in parents:
         ancestor = name
@@ -71,8 +73,10 @@ def read_semantic_network(path: Path) -> SemanticNetwork:
         }
 
     relations: dict[str, set[str]] = {name: set() for name in parents}
-    for first, relation, _ in (inherited("D") - inherited("B")) | set(links["DNI"]):
-        relations.setdefault(first, set()).add(relation)
+    for first, relation, second in (inherited("D") - inherited("B")) | set(links["DNI"]):
+        # A symmetric link is listed in one direction, and either one.
+        for name in (first, second) if relation in symmetric else (first,):
+            relations.setdefault(name, set()).add(relation)
     return SemanticNetwork(
         {name: frozenset(each) for name, each in relations.items()},
         {name: parent for name, parent in parents.items() if parent},

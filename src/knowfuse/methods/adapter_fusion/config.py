@@ -38,8 +38,6 @@ class AdapterFusionConfig(GroupingOptions, InfusionConfig):
         self.refuse(
             "save_strategy", "resume_from_checkpoint", because="each adapter is saved, and the same command resumes"
         )
-        # The reentrant kind passes no gradient to an adapter whose input is frozen.
-        self.gradient_checkpointing_kwargs: dict[str, Any] = {"use_reentrant": False}
         InfusionConfig.__post_init__(self)
 
     def fit_defaults(self, backbone: Any, num_examples: int) -> None:

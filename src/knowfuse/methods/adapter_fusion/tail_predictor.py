@@ -5,7 +5,6 @@ Shapes: B queries, T tokens, H hidden size, C tails, K the most tails of a query
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -17,14 +16,13 @@ from ...modeling.checkpoint import share_of_step
 from ...tokenization.padding import PADDING
 from .queries import Query, collate_queries
 
-SCALE = float(os.environ.get("X_SCALE", 20))
-TAIL_PACE = float(os.environ.get("X_PACE", 1))
-BIAS_PACE = float(os.environ.get("X_BIAS", 1))
+SCALE = 20
 
 
 class TailClassifier(nn.Module):
-    """Scores each tail by the cosine of its vector with the query's, plus a bias. Both are centred first, since a
-    BERT's states all share one direction.
+    """A linear layer over the query's direction, whose rows start as the directions of the tails' own names.
+
+    Directions are taken from the centre of those names, since all of a BERT's states point much the same way.
     """
 
     def __init__(self, num_tails: int, hidden_size: int) -> None:
@@ -39,14 +37,14 @@ class TailClassifier(nn.Module):
         classifier = cls(*names.shape).to(names.device)
         with torch.no_grad():
             classifier.centre.copy_(names.mean(0))
-            classifier.weight.copy_(functional.normalize(names - classifier.centre, dim=-1) / TAIL_PACE)
+            classifier.weight.copy_(functional.normalize(names - classifier.centre, dim=-1))
         return classifier
 
     def forward(self, pooled: torch.Tensor) -> torch.Tensor:
         # Half precision would tie many of thousands of tails.
         with torch.autocast(pooled.device.type, enabled=False):
-            query = SCALE * TAIL_PACE * functional.normalize(pooled.float() - self.centre, dim=-1)
-            return functional.linear(query, self.weight, BIAS_PACE * self.bias)
+            query = SCALE * functional.normalize(pooled.float() - self.centre, dim=-1)
+            return functional.linear(query, self.weight, self.bias)
 
 
 class TailPredictor(nn.Module):
@@ -69,7 +67,11 @@ class TailPredictor(nn.Module):
         return {"loss": share_of_step(losses.mean(), labels, num_items_in_batch)}
 
     def gradient_checkpointing_enable(self, **kwargs: Any) -> None:
-        self.encoder.gradient_checkpointing_enable(**kwargs)
+        # What transformers 4 calls. Its default kind passes no gradient to an adapter whose input is frozen.
+        self.encoder.gradient_checkpointing_enable({"use_reentrant": False})
+
+    def activation_checkpointing_enable(self, **kwargs: Any) -> None:
+        self.encoder.activation_checkpointing_enable(**kwargs)
 
     @torch.no_grad()
     def score(self, queries: Sequence[Query], batch_size: int) -> Iterator[tuple[int, torch.Tensor]]:

@@ -75,7 +75,10 @@ class AdapterFusionTrainer(InfusionTrainer):
         self.builder = QueryBuilder(backbone.tokenizer, args.max_entity_length, config.type_vocab_size)
         self.records: list[dict[str, Any]] = []
         self.workspace.check_is_for(self._job(args))
+        # `Trainer` wants a number of epochs, and each group settles its own.
+        epochs, args.num_train_epochs = args.num_train_epochs, 1
         super().__init__(backbone, args, processing_class=backbone.tokenizer)
+        args.num_train_epochs = epochs
 
     def outline(self) -> dict[str, Any]:
         return {"knowledge": self.graph.summary(), "grouping": self.grouping.summary()}
@@ -102,7 +105,7 @@ class AdapterFusionTrainer(InfusionTrainer):
             logger.info(f"Resuming: {len(finished)} of {len(records)} adapters are finished.")
         ranker, trained = Ranker(self.graph), np.concatenate([group.triples for group in self.groups.values()])
         self.records = [record or self._teach(name, ranker, trained) for name, record in records.items()]
-        self.model.requires_grad_(True).gradient_checkpointing_disable()
+        self.model.requires_grad_(True)
         steps, seconds = (sum(record[key] for record in self.records) for key in ("steps", "seconds"))
         loss = sum(record["loss"] * record["steps"] for record in self.records) / steps
         return TrainOutput(steps, loss, {"train_runtime": seconds})

@@ -11,7 +11,7 @@ from ...errors import InputError
 from ...knowledge.options import FileOptions
 from ...knowledge.readers import format_of, read_file
 from ...knowledge.readers.frames import read_frame
-from ...knowledge.readers.json_records import json_values
+from ...knowledge.readers.json_records import json_table, json_values
 from ...knowledge.table import Table
 from ..questions import Questions
 from .bioasq import is_bioasq, read_bioasq
@@ -47,6 +47,7 @@ def _read_file(path: Path, options: FileOptions, known: Iterable[Any], questions
         for matches, read in _PUBLISHED:
             if matches(values):
                 return read(path.name, values, questions)
+        return read_table(json_table(path, values), questions)
     if not isinstance(table := read_file(path, options), Table):
         raise InputError(f"{path.name}: expected a table with a row per question")
     return read_table(table, questions)
