@@ -22,7 +22,7 @@ if TYPE_CHECKING:
         LongAnswerPipeline,
         LongAnswerPromptConfig,
     )
-    from .tasks import FinetuneConfig, FinetuneTrainer
+    from .tasks import Answerer, FinetuneConfig, FinetuneTrainer
     from .tokenization import LongAnswerTokenizer
 
 __version__ = "0.1.0"
@@ -31,6 +31,7 @@ __all__ = [
     "AdapterFusionConfig",
     "AdapterFusionQAConfig",
     "AdapterFusionTrainer",
+    "Answerer",
     "Attribute",
     "BertAdapterFusionQA",
     "BertForLongAnswerPrompt",
@@ -71,7 +72,7 @@ _HOMES = {
         "LongAnswerPipeline",
         "LongAnswerPromptConfig",
     ),
-    "tasks": ("FinetuneConfig", "FinetuneTrainer"),
+    "tasks": ("Answerer", "FinetuneConfig", "FinetuneTrainer"),
     "tokenization": ("LongAnswerTokenizer",),
 }
 
