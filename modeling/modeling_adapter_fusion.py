@@ -22,6 +22,7 @@ from .adapter_layers import Adapter, Fusion, IdentityLinear, OutputWithAdapters,
 from .checkpoint import KnowfusePreTrainedModel, share_of_step
 from .configuration_adapter_fusion import AdapterFusionQAConfig
 from .pipeline_fusion_qa import FusionQAPipeline  # noqa: F401  (a checkpoint gets the files that this one imports)
+from .question_inputs import encode_question  # noqa: F401
 from .task_heads import (
     MaskedLMHead,
     MultipleChoiceHead,

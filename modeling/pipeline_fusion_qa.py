@@ -1,45 +1,13 @@
-"""A question put to a fine-tuned model: its tokens, and a pipeline that also tells which knowledge was used."""
+"""A pipeline that answers a question, and tells which knowledge it used."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from transformers import Pipeline
 
-_SENTENCE_BREAK = re.compile(r"(?<=[.?!])\s+(?=[\"“(]?[A-Z])|(?<=[。？！])\s*(?=\S)|\s*\n\s*")
-
-
-def encode_question(
-    tokenizer: Any, question: str, context: str = "", options: Sequence[str] = (), max_length: int = 512
-) -> Any:
-    """One row of `question [SEP] context`, or one per option, which follows the question. Only the context is cut."""
-    if options and not context:
-        question, context = _without_case_description(question)
-    firsts = [f"{question} {option}" for option in options] or [question]
-    # A "[SEP]" in the user's text is punctuation and a word.
-    settings = {"split_special_tokens": True, "verbose": False}
-    longest = max(map(len, tokenizer(firsts, add_special_tokens=False, **settings)["input_ids"]))
-    room = max_length - tokenizer.num_special_tokens_to_add(pair=bool(context)) - bool(context)
-    if longest > room:
-        raise ValueError(f"the question has {longest} tokens and is never cut, but max_length leaves room for {room}")
-    if not context:
-        return tokenizer(firsts, **settings)
-    return tokenizer(firsts, [context] * len(firsts), truncation="only_second", max_length=max_length, **settings)
-
-
-def _without_case_description(text: str) -> tuple[str, str]:
-    """An exam question tells of a case and then asks. Returns the sentence that asks, and the others."""
-    sentences = [sentence for sentence in _SENTENCE_BREAK.split(text) if sentence] or [text]
-    asking = [at for at, sentence in enumerate(sentences) if "?" in sentence or "？" in sentence]
-    return sentences.pop(asking[-1] if asking else -1), " ".join(sentences)
-
-
-def max_length_of(model: Any, tokenizer: Any) -> int:
-    """The length that the model was fine-tuned with, or else the most that it takes."""
-    tuned = getattr(model.config, "knowfuse_task", {}).get("max_length")
-    return tuned or min(tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", 512))
+from .question_inputs import encode_question, max_length_of
 
 
 class FusionQAPipeline(Pipeline):
@@ -71,8 +39,8 @@ class FusionQAPipeline(Pipeline):
         options = asked.get("options") or []
         options = list(options.values() if isinstance(options, Mapping) else options)
         chooses = type(self.model).__name__.endswith("ForMultipleChoice")
-        if chooses and not 1 < len(set(options)) == len(options):
-            raise ValueError("this model needs two or more options that differ")
+        if chooses and len(options) < 2:
+            raise ValueError("this model needs two or more options")
         if options and not chooses:
             raise ValueError(f"this model takes no options; it answers {', '.join(self.model.config.label2id)}")
         max_length = max_length_of(self.model, self.tokenizer)
@@ -89,7 +57,10 @@ class FusionQAPipeline(Pipeline):
         config, probabilities = self.model.config, output["logits"].float().softmax(0)
         labels = output["options"] or [config.id2label[at] for at in range(len(probabilities))]
         order = probabilities.argsort(descending=True, stable=True).tolist()
-        result = {"answer": labels[order[0]], "scores": {labels[at]: probabilities[at].item() for at in order}}
+        scores = dict.fromkeys((labels[at] for at in order), 0.0)
+        for label, probability in zip(labels, probabilities.tolist(), strict=True):
+            scores[label] += probability
+        result = {"answer": labels[order[0]], "scores": scores}
         if output["fusion_weights"]:
             row = order[0] if output["options"] else 0
             is_token = output["rows"]["attention_mask"][row].bool()

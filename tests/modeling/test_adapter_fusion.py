@@ -5,7 +5,7 @@ from torch.testing import assert_close
 
 from knowfuse import AdapterFusionQAConfig, BertAdapterFusionQA
 from knowfuse.modeling.modeling_adapter_fusion import AdapterFusionForSequenceClassification
-from knowfuse.modeling.pipeline_fusion_qa import encode_question
+from knowfuse.modeling.question_inputs import encode_question
 from tests.samples import stir
 
 TINY = {"vocab_size": 50, "hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}

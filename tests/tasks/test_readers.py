@@ -1,3 +1,4 @@
+import gzip
 import json
 
 import pytest
@@ -36,6 +37,28 @@ def test_pubmedqas_test_questions_are_never_trained_on(pubmedqa, given_as):
     ]
 
 
+def test_that_holds_for_a_compressed_file_and_for_validation(pubmedqa):
+    packed = pubmedqa[0].with_suffix(".json.gz")
+    packed.write_bytes(gzip.compress(pubmedqa[0].read_bytes()))
+    pubmedqa[0].unlink()
+    splits = read_splits([{"question": "q?", "label": "no"}], packed, None, FileOptions())
+    assert [[row.id for row in splits[name].rows] for name in ("validation", "test")] == [list("1346"), list("25")]
+
+
+def test_the_hubs_pubmedqa_gives_its_passages_and_not_the_answers_beside_them():
+    context = {"contexts": ["a.", "b."], "labels": ["AIM"], "reasoning_required_pred": list("yes")}
+    questions = read([{"pubid": 1, "question": "q?", "context": context, "long_answer": "so", "final_decision": "yes"}])
+    assert [(row.context, row.label) for row in questions.rows] == [("a.\nb.", "yes")]
+    assert questions.summary()["ignored_columns"] == ["long_answer"]
+
+
+def test_a_question_that_was_given_another_context_is_still_kept_out_of_training():
+    rows = [
+        {"n": 1, "id": id, "question": "q?", "context": context, "label": "no"} for id, context in ["1a", "2b", "1c"]
+    ]
+    assert [row.id for row in read_splits(rows[:2], None, rows[2:], FileOptions())["train"].rows] == ["2"]
+
+
 def test_labels_without_their_questions_are_refused(pubmedqa):
     pubmedqa[0].unlink()
     with pytest.raises(InputError, match=r"holds only labels, and no ori_pqal\.json beside it has PMID 2"):
@@ -61,6 +84,8 @@ def test_options_are_read_in_each_layout(tmp_path, name, text):
         ('{"question": "q?", "options": {"A": "x", "B": "y"}, "answer_idx": "E"}', "line 1: the answer 'E' is neither"),
         ('{"question": "q?", "options": {"A": "x", "B": ""}}', "none of them empty"),
         ('{"questions": [{"body": "q?", "type": "list"}]}', "no usable questions .not a yes/no question: 1"),
+        ('{"question": "q?", "options": ["a", "", "c"], "answer": "B"}', "none of them empty"),
+        ('{"question": {"0": "a?", "1": "b?"}, "label": {"0": "x", "1": "y"}}', "expected a row per question"),
         ('{"text": "a", "label": "b"}', "nor a table with the columns question"),
     ],
 )

@@ -141,19 +141,34 @@ def test_the_pipeline_scores_as_the_trainer_did(request, name):
     assert_close(torch.tensor(scores), torch.tensor(logits).softmax(0), atol=1e-5, rtol=1e-4)
 
 
-def test_an_explanation_adds_up(questions_run):
-    explanation = Answerer(questions_run.args.output_dir).explain(questions_run.splits["test"].rows[0])
+@pytest.fixture
+def answerer(questions_run):
+    """With a third adapter that drowns its layer's states, and so shows in every score that it takes part in."""
+    answerer = Answerer(questions_run.args.output_dir)
+    answerer.model.bert.add_group("Noise", 2)
+    answerer.model.bert.adapters_of("Noise")[1].up.bias.data[0] = 1e6
+    answerer.model.bert.outputs[1].fusion.key.weight.data[:, 0] = 0
+    return answerer
+
+
+def test_an_explanation_adds_up(answerer, questions_run):
+    question = questions_run.splits["test"].rows[0]
+    explanation = answerer.explain(question)
     weights = np.array(explanation["fusion_weights"])
-    assert weights.shape == (2, len(explanation["tokens"]), 2)
+    assert weights.shape == (2, len(explanation["tokens"]), 3)
     assert list(explanation["groups"].values()) == pytest.approx(weights.mean((0, 1)))
     assert weights.sum(-1) == pytest.approx(1)
-    assert explanation["alone"]["Drug"] == explanation["left_out"]["Disease"] != explanation["alone"]["Disease"]
+    assert len({*explanation["alone"].values(), explanation["left_out"]["Noise"], explanation["no_adapters"]}) == 5
 
 
-def test_ablation_scores_each_adapter_alone_and_left_out(questions_run):
-    answerer, test = Answerer(questions_run.args.output_dir), questions_run.splits["test"]
-    # An adapter that drowns its layer's states shows in every score that it takes part in.
-    answerer.model.bert.adapters_of("Drug")[1].up.bias.data[0] = 1e6
-    result = answerer.ablate(test)
-    assert result["alone"]["Drug"] == result["left_out"]["Disease"]
-    assert result["alone"]["Drug"]["accuracy"] <= 2 / 3 < result["left_out"]["Drug"]["accuracy"]
+def test_ablation_scores_each_adapter_alone_and_left_out(answerer, questions_run):
+    result = answerer.ablate(questions_run.splits["test"])
+    assert result["left_out"]["Noise"]["f1"] == questions_run.results["test_f1"] == 1
+    assert max(result["all"]["f1"], result["alone"]["Noise"]["f1"], result["left_out"]["Drug"]["f1"]) <= 0.4
+
+
+def test_a_fine_tuned_glossary_model_leaves_the_users_text_behind(make_finetuner, senses_run):
+    trainer = make_finetuner(QUESTIONS, model=senses_run.args.output_dir, num_train_epochs=2)
+    assert [each["epoch"] for each in trainer.finetune()["history"]] == [1, 2]
+    assert not any(b"flying animal" in file.read_bytes() for file in Path(trainer.args.output_dir).iterdir())
+    assert Answerer(trainer.args.output_dir).pipeline("treat?")["answer"] in ("yes", "no")

@@ -29,7 +29,7 @@ def print_outline(outline: dict[str, Any]) -> None:
     print_sources(knowledge["sources"])
     print_skips(knowledge)
     for name, count in knowledge["set_aside"].items():
-        say(f"  {count:,} {name} triples are scored, and never trained on.")
+        say(f"  {count:,} {name} triples are set aside, and never trained on.")
 
     groups = grouping["groups"]
     largest = max(group["entities"] for group in groups)
@@ -92,6 +92,9 @@ def print_report(report: dict[str, Any]) -> None:
             say("On held-out triples, the model does no better than ranking tails by their frequency.")
         if unreachable := probe["tail_never_trained"]:
             say(f"{unreachable:,} held-out triples have a tail that their adapter never trained on, and so rank last.")
+    for name, each in report["set_aside"].items():
+        if each["not_scored"]:
+            say(f"{each['not_scored']:,} {name} triples are not scored: no adapter has their head's group or relation.")
     if (unknown := report["vocabulary"]["unk_rate"]) > 0.05:
         say(f"{unknown:.0%} of the names have characters that the backbone lacks; another one may suit them better.")
     say("Each layer now adds the mean of its adapters. `knowfuse finetune` teaches it to choose among them.")

@@ -40,6 +40,8 @@ def _print_data(data: dict[str, Any]) -> None:
     for name, split in data.items():
         say(f"{name.capitalize()}: {split['used']:,} of {split['read']:,} questions in {split['name']}.")
         print_skips(split)
+        if ignored := split["ignored_columns"]:
+            say(f"  Columns not used: {', '.join(ignored)}")
         if cut := split["at_max_length"]:
             say(f"  {cut:,} reach --max_length, where the context is cut.")
     counts = data["train"]["labels"]

@@ -20,7 +20,9 @@ def run(argv: list[str]) -> None:
     asked.add_argument("--word", help="the word whose senses to rank; goes with --sentence")
     asked.add_argument("--text", help="the text whose entities and categories to rank")
     asked.add_argument("--head", help="the graph's entity whose tails to rank; goes with --relation")
-    asked.add_argument("--input_file", help="many questions: a table with a header, a task's file, or lines in a .txt")
+    asked.add_argument(
+        "--input_file", help="many questions: a table with a header, or a task's file; for --text, also a .txt"
+    )
     add_question_flags(asked, parser)
     parser.add_argument("--relation", help="the relation, in the graph's words")
     parser.add_argument("--sentence", help="the sentence in which the word occurs")

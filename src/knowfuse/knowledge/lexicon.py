@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
@@ -11,7 +10,7 @@ from typing import Any
 
 from ..errors import InputError
 from .options import LexiconOptions
-from .readers import read_source
+from .readers import is_path, read_source
 from .records import Attribute, Entry, Record, Sense, clean
 from .skips import Skips
 
@@ -148,4 +147,4 @@ def _shape_of(record: Record) -> str:
 
 
 def _is_list_of_paths(source: object) -> bool:
-    return isinstance(source, list | tuple) and all(isinstance(item, str | os.PathLike) for item in source)
+    return isinstance(source, list | tuple) and all(map(is_path, source))

@@ -39,12 +39,16 @@ class Row:
 
 @dataclass
 class Table:
-    """With `has_header` the first row holds the column names. Without, that remains to be found out."""
+    """With `has_header` the first row holds the column names. Without, that remains to be found out.
+
+    `records` are the objects that the rows were made from, if they were, with their places.
+    """
 
     name: str
     rows: list[Row]
     has_header: bool = False
     details: dict[str, object] = field(default_factory=dict)
+    records: list[tuple[str, Mapping[Any, Any]]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.rows = [row for row in self.rows if row.width]
@@ -57,7 +61,7 @@ class Table:
         flat = [(place, part) for place, mapping in mappings for part in _unnest(mapping)]
         keys = list(dict.fromkeys(key for _, mapping in flat for key in mapping))
         rows = [Row.of(place, map(mapping.get, keys)) for place, mapping in flat]
-        return cls(name, [Row.of("header", keys), *rows], has_header=True)
+        return cls(name, [Row.of("header", keys), *rows], has_header=True, records=flat)
 
 
 def _unnest(mapping: Mapping[Any, Any]) -> Iterator[Mapping[Any, Any]]:

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from ..knowledge.sampling import SamplingOptions
 from ..settings import setting
 from ..training.arguments import Arguments
 
@@ -15,7 +16,7 @@ _UNSUPPORTED = ("label_smoothing_factor", "neftune_noise_alpha", "dataloader_dro
 
 
 @dataclass
-class InfusionConfig(Arguments):
+class InfusionConfig(SamplingOptions, Arguments):
     """`TrainingArguments`, with defaults that follow from the hardware, the backbone and the amount of knowledge."""
 
     learning_rate: float | None = setting(None, "Default: by the backbone's size; 5e-5 for BERT-base.")
@@ -25,21 +26,15 @@ class InfusionConfig(Arguments):
     warmup_steps: int | None = setting(None, "Default: a sixteenth of the steps.")
 
     dropout: float = setting(0.0, "Dropout during infusion. The checkpoint keeps the backbone's own, for fine-tuning.")
-    probe_fraction: float = setting(0.05, "Share of the knowledge held out for the probe. 0 trains on all of it.")
-    max_probe_samples: int = setting(1200, "Stop holding out once the probe has this many questions.")
-    train_fraction: float = setting(1.0, "Train on this share of the knowledge that is not held out.")
-    max_train_samples: int | None = setting(None, "Train on at most this many records.")
 
     def __post_init__(self) -> None:
-        self.require(0 <= self.probe_fraction <= 0.5, "probe_fraction", "from 0 to 0.5")
-        self.require(0 < self.train_fraction <= 1, "train_fraction", "above 0 and at most 1")
+        SamplingOptions.__post_init__(self)
         self.require(0 <= self.dropout < 1, "dropout", "at least 0 and below 1")
-        self.require_positive("max_probe_samples", "max_train_samples")
         self.require(self.eval_strategy == "no", "eval_strategy", "'no': the probe runs before and after training")
         self.refuse(*_UNSUPPORTED, because="infusion does not support it")
         self._has_default_warmup = self.warmup_steps is None
         self.warmup_steps = self.warmup_steps or 0
-        super().__post_init__()
+        Arguments.__post_init__(self)
 
     def fit_defaults(self, backbone: Any, num_examples: int) -> None:
         """Settle what was left open, now that the backbone's config and the number of examples are known."""

@@ -10,6 +10,7 @@ from transformers import AutoConfig
 
 from ..errors import InputError
 from ..modeling import AdapterFusionQAConfig
+from ..tokenization import LongAnswerTokenizer
 from ..training.loading import load_tokenizer, loading, read_config, without_checkpoint_keys
 from .kinds import TASKS
 from .task import Task
@@ -37,6 +38,9 @@ def load_for_task(name: str, task: Task, untrained_adapter: bool) -> tuple[Any, 
     if untrained_adapter:
         model.bert.add_group("untrained", config.hidden_size // UNTRAINED_REDUCTION)
     tokenizer = load_tokenizer(name)
+    if isinstance(tokenizer, LongAnswerTokenizer):
+        # The candidates are the user's text, and a model with a task head no longer ranks them.
+        tokenizer.tables = {}
     if tokenizer.pad_token is None:
         raise InputError(f"{name}: expected an encoder, and its tokenizer has no padding token")
     return model, tokenizer

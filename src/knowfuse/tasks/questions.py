@@ -28,6 +28,11 @@ class Question:
         """The same for two rows that ask the same, whatever their answers."""
         return tuple(part.casefold() for part in (self.text, self.context, *sorted(self.options)))
 
+    @property
+    def identities(self) -> set[tuple[str, ...]]:
+        """Two rows that share one of these are one question, though a later edition gives it another context."""
+        return {self.content, *([("", self.id, self.text.casefold())] if self.id else [])}
+
     def as_input(self) -> dict[str, Any]:
         return {"question": self.text, "context": self.context, "options": list(self.options)}
 
@@ -37,6 +42,7 @@ class Questions:
     name: str
     rows: list[Question] = field(default_factory=list)
     skips: Skips = field(default_factory=Skips)
+    ignored_columns: list[str] = field(default_factory=list)
 
     def drop(self, reason: str, rows: Iterable[Question]) -> None:
         dropped = set(rows)
@@ -51,4 +57,4 @@ class Questions:
         return self
 
     def summary(self) -> dict[str, Any]:
-        return {"name": self.name, **self.skips.summary(used=len(self.rows))}
+        return {"name": self.name, **self.skips.summary(used=len(self.rows)), "ignored_columns": self.ignored_columns}

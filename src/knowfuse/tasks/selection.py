@@ -27,7 +27,7 @@ class KeepBest(TrainerCallback):
         self.waited = 0
 
     def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        control.should_evaluate |= state.global_step >= state.max_steps
+        control.should_evaluate |= args.eval_strategy == "steps" and state.global_step >= state.max_steps
 
     def on_evaluate(self, args: Any, state: Any, control: Any, metrics: Any, model: Any, **kwargs: Any) -> None:
         scores = {"epoch": state.epoch, **{key: each for key, each in metrics.items() if not _is_about_speed(key)}}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import os
 from collections import defaultdict
 from pathlib import Path
 from random import Random
@@ -11,9 +10,10 @@ from typing import Any
 
 from ..errors import InputError
 from ..knowledge.options import FileOptions
+from ..knowledge.readers import is_path
 from .questions import Questions
 from .readers import read_questions
-from .readers.pubmedqa import ANSWER_KEY_FILE, QUESTIONS_FILE
+from .readers.pubmedqa import ANSWER_KEY_FILE, QUESTIONS_FILE, answer_key_ids, beside
 
 logger = logging.getLogger(__name__)
 
@@ -24,12 +24,7 @@ def read_splits(train: Any, validation: Any, test: Any, options: FileOptions) ->
     for name, source in (("validation", validation), ("test", test)):
         if source is not None:
             splits[name] = read_questions(source, options, splits["train"].rows)
-    if key := _pubmedqa_answer_key(train):
-        published = read_questions(key, options, splits["train"].rows)
-        _drop_overlap(splits["train"], published, "test")
-        if not any(ANSWER_KEY_FILE in split.name for split in splits.values()) and "test" not in splits:
-            logger.info(f"The questions that {ANSWER_KEY_FILE} names are the test set.")
-            splits["test"] = published
+    _protect_pubmedqa_test_set(splits, [train, validation], options)
     for split in splits.values():
         split.drop("no label", [row for row in split.rows if not row.label])
     for earlier, later in (("train", "test"), ("train", "validation"), ("validation", "test")):
@@ -60,14 +55,30 @@ def split_off_validation(train: Questions, fraction: float, seed: int) -> Questi
 
 
 def _drop_overlap(earlier: Questions, later: Questions, name: str) -> None:
-    contents = {row.content for row in later.rows}
-    earlier.drop(f"in the {name} set", [row for row in earlier.rows if row.content in contents])
+    taken = {identity for row in later.rows for identity in row.identities}
+    earlier.drop(f"in the {name} set", [row for row in earlier.rows if row.identities & taken])
 
 
-def _pubmedqa_answer_key(train: Any) -> Path | None:
+def _protect_pubmedqa_test_set(splits: dict[str, Questions], sources: list[Any], options: FileOptions) -> None:
     """Half of PubMedQA's one file is its test set, and only the file beside it says which half."""
-    for source in train if isinstance(train, list | tuple) else [train]:
-        if isinstance(source, str | os.PathLike) and Path(source).name == QUESTIONS_FILE:
-            key = Path(source).expanduser().with_name(ANSWER_KEY_FILE)
-            return key if key.is_file() else None
-    return None
+    paths = [
+        Path(each).expanduser()
+        for source in sources
+        for each in (source if isinstance(source, list | tuple) else [source])
+        if is_path(each)
+    ]
+    keys = [key for path in paths if (key := beside(path, ANSWER_KEY_FILE))]
+    # Where the user validates on that half, it is theirs to do.
+    guarded = [split for name, split in splits.items() if name != "test" and ANSWER_KEY_FILE not in split.name]
+    rows = [row for split in guarded for row in split.rows]
+    if keys and {row.id for row in rows} & answer_key_ids(keys[0], options):
+        published = read_questions(keys[0], options, rows)
+        for split in guarded:
+            _drop_overlap(split, published, "test")
+        if "test" not in splits and len(guarded) == len(splits):
+            logger.info(f"The questions that {keys[0].name} names are the test set.")
+            splits["test"] = published
+    elif len(splits) == 1 and QUESTIONS_FILE in splits["train"].name:
+        logger.warning(
+            f"No {ANSWER_KEY_FILE} lies beside {QUESTIONS_FILE}, so PubMedQA's test questions are trained on."
+        )

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..errors import InputError
-from ..modeling.pipeline_fusion_qa import encode_question
+from ..modeling.question_inputs import encode_question
 from .questions import Question, Questions
 
 

@@ -14,7 +14,7 @@ from transformers import set_seed
 from ..errors import InputError
 from ..knowledge.options import FileOptions
 from ..modeling.checkpoint import KnowfusePreTrainedModel
-from ..modeling.pipeline_fusion_qa import max_length_of
+from ..modeling.question_inputs import max_length_of
 from ..training.examples import Examples
 from ..training.loading import public_name
 from ..training.output import check_output_dir, write_json

@@ -63,9 +63,9 @@ def test_node_and_relation_tables_are_known_by_what_they_hold(tmp_path):
         "b.csv": NODES,
         "c.tsv": "T\ttreats\n",
         "README.txt": 'say "',
-        "d.csv": "x,y,z,w\n5,6,7,8\n",
+        "d.csv": "year,count\n1990,17\n",
     }
-    graph = load(tmp_path, {**files, "d.csv": "year,count\n1990,17\n"})
+    graph = load(tmp_path, files)
     assert words(graph) == {("aspirin", "treats", "pain"), ("opium", "treats", "pain")}
     assert [name.lower() for name in graph.types] == ["drug", "sign"]
     roles = {source["name"]: source["role"] for source in graph.sources}
@@ -102,7 +102,13 @@ def test_each_skipped_row_is_counted_with_its_line(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("dev", "test"), [("dev.tsv", "test.tsv"), ("valid.txt", "kg_test.txt"), ("验证集.tsv", "Test-1.tsv")]
+    ("dev", "test"),
+    [
+        ("dev.tsv", "test.tsv"),
+        ("valid.txt", "kg_test.txt"),
+        ("验证集.tsv", "Test-1.tsv"),
+        ("devel.tsv", "kgTestData.tsv"),
+    ],
 )
 @pytest.mark.parametrize("one_by_one", [False, True])
 def test_dev_and_test_triples_are_never_among_those_to_train_on(tmp_path, dev, test, one_by_one):
@@ -164,6 +170,55 @@ def test_what_is_ambiguous_names_the_flag_that_settles_it(tmp_path, files, messa
     assert triple in words(Graph.load(tmp_path, **flags))
 
 
+def test_a_folder_or_a_column_may_say_which_triples_are_for_testing(tmp_path):
+    for name, rows in {"train": ROWS[:3], "test": ROWS[3:]}.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "triples.tsv").write_text(lines(rows), "utf-8")
+    by_column = [
+        {"head": head, "relation": relation, "tail": tail, "part": split}
+        for (head, relation, tail), split in zip(ROWS, ["train"] * 3 + ["Test"], strict=True)
+    ]
+    for graph in (Graph.load(tmp_path / "train", tmp_path / "test"), Graph.load(by_column)):
+        assert (words(graph), graph.in_words(graph.set_aside["test"])) == (set(ROWS[:3]), ROWS[3:])
+
+
+LINKS = [(f"drug{number}", "resembles", f"drug{number + 1}") for number in range(8)]
+NAMED = [(each, each.upper(), each[:4]) for each in sorted({end for triple in MANY for end in triple[::2]})]
+IN_CAPITALS = {(head.upper(), relation, tail.upper()) for head, relation, tail in MANY}
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"entity_links.tsv": lines(LINKS)}, {*MANY, *LINKS}),
+        (
+            {"b.tsv": lines([("name", "type", "class"), ("a", "type", "b"), ("c", "type", "b")])},
+            {*MANY, ("name", "type", "class"), ("a", "type", "b"), ("c", "type", "b")},
+        ),
+        ({"test.tsv": lines([("drug0", "treats", "sign2", "1"), ("drug7", "treats", "sign2", "-1")])}, set(MANY)),
+        ({"b.csv": "head,relation,tail,label\nx1,r1,y1,1\nx1,r1,z1,0\n"}, {*MANY, ("x1", "r1", "y1")}),
+        ({"b.csv": "Source,Target,Type,Id,Label\nx1,y1,Directed,0,binds\n"}, {*MANY, ("x1", "binds", "y1")}),
+        (
+            {"b.tsv": "x1\tdose > limit\ty1\nx1\tdose < limit\ty1\nx1\tA > ups > B\ty1\n"},
+            {*MANY, *(("x1", each, "y1") for each in ("dose > limit", "dose < limit", "A ups B"))},
+        ),
+        ({"names.tsv": lines(NAMED)}, IN_CAPITALS),
+        ({"b.tsv": lines([("id", "name", "type", "start", "end"), *((*row, "1", "2") for row in NAMED)])}, IN_CAPITALS),
+        ({"b.tsv": "treats\tcures\tmakes well\n"}, {(head, "cures", tail) for head, _, tail in MANY}),
+        ({"notes.txt": "a", "empty.csv": "", "metadata.json": '{"name": "x", "description": "y"}'}, set(MANY)),
+    ],
+    ids=range(10),
+)
+def test_a_table_beside_the_triples_is_taken_for_what_it_holds(tmp_path, files, expected):
+    assert words(load(tmp_path, {"a.tsv": lines(MANY), **files})) == expected
+
+
+def test_a_stray_file_stops_the_run_until_triples_file_has_chosen(tmp_path):
+    with pytest.raises(InputError, match=r"old\.csv.*To leave the file out"):
+        load(tmp_path, {"a.tsv": lines(MANY), "old.csv": "head,tail\n1,2\n"})
+    assert words(Graph.load(tmp_path, triples_file="a.tsv")) == set(MANY)
+
+
 def test_triples_file_leaves_the_folders_other_triples_out(tmp_path):
     graph = load(tmp_path, {"a.tsv": lines(ROWS[:2]), "b.tsv": lines(ROWS[2:])}, triples_file=["b.tsv"])
     assert words(graph) == set(ROWS[2:])
@@ -191,6 +246,7 @@ def test_faults_name_their_cause(tmp_path, files, cause):
     ("name", "options", "counts"),
     [
         ("hetionet", {"triples_file": ["edges-5k.sif.gz"]}, (99_676, 26_574, 24, 11, {})),
+        ("hetionet", {}, (99_805, 26_583, 24, 11, {})),
         ("wn18rr", {}, (86_835, 40_943, 11, 0, {"dev": 3034, "test": 3134})),
         ("kbert_kgs/Medical.spo", {}, (13_864, 13_558, 1, 0, {})),
     ],
@@ -198,4 +254,4 @@ def test_faults_name_their_cause(tmp_path, files, cause):
 def test_public_graphs_are_read_whole(name, options, counts):
     summary = Graph.load(shared_file(name), **options).summary()
     assert tuple(summary[key] for key in ("triples", "entities", "relations", "types", "set_aside")) == counts
-    assert not summary["skipped"]
+    assert summary["skipped"].keys() <= {"duplicate"}

@@ -5,6 +5,7 @@ import pytest
 
 from knowfuse import Graph, Grouping, GroupingOptions, InputError
 from knowfuse.knowledge.graphs.parts import SemanticNetwork
+from knowfuse.knowledge.grouping import partitions
 from knowfuse.knowledge.grouping.collections import collections_of
 from knowfuse.knowledge.grouping.selection import select
 from tests.samples import TRIPLES
@@ -80,6 +81,15 @@ def test_metis_finds_the_communities_and_balances_them():
     graph = Graph.load([*cliques, {"head": "0-0", "relation": "r", "tail": "1-0"}])
     parts = group(graph, num_groups=3).partition.group_of.reshape(3, 8)
     assert sorted(map(set, parts.tolist()), key=min) == [{0}, {1}, {2}]
+
+
+def test_metis_cuts_without_the_held_out_edges(monkeypatch):
+    cut_along = []
+    monkeypatch.setattr(partitions, "_cut", lambda edges, size, *_: cut_along.append(edges) or np.arange(size) % 2)
+    grouping = group(Graph.load(TRIPLES), num_groups=2, probe_fraction=0.2)
+    trained = np.concatenate([each.triples for each in grouping.groups])
+    assert len(trained) < len(TRIPLES)
+    assert sorted(cut_along[0].tolist()) == sorted(trained[:, ::2].tolist())
 
 
 def test_an_entity_with_several_types_goes_to_the_majority_then_to_the_smaller_group(tmp_path):

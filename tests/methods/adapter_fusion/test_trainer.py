@@ -50,6 +50,17 @@ def test_the_saved_checkpoint_ranks_tails(graph_run):
         rank_tails(graph_run.args.output_dir, "mud", "cures")
 
 
+def test_a_head_is_asked_with_the_description_that_it_was_trained_with(make_graph_trainer):
+    nodes = [{"entity": "today mud", "description": "the edge of a river"}]
+    trainer = make_graph_trainer(Graph.load(TRIPLES, nodes), use_descriptions=True, probe_fraction=0)
+    trainer.infuse()
+    by_name, in_full, other = (
+        rank_tails(trainer.args.output_dir, head, "notice")
+        for head in ("Today mud", "today mud, the edge of a river", "mud")
+    )
+    assert by_name == in_full != other
+
+
 def test_a_query_with_several_tails_has_the_loss_of_one_row_per_triple(graph_run):
     graph, torch_seed = graph_run.graph, torch.manual_seed(0)
     examples = TailExamples(graph, graph.triples, graph_run.builder, False, 0)
@@ -159,6 +170,8 @@ def test_dev_and_test_triples_are_scored_and_reach_no_batch(make_graph_trainer, 
     assert {name: each["n"] for name, each in report["set_aside"].items()} == {"dev": 3, "test": 5}
     assert sum(each["triples"] for each in report["adapters"]) == len(TRIPLES) - 8
     assert report["probe"]["n"] == 0
+    of_drugs = make_graph_trainer(Graph.load(tmp_path), keep_groups=["Drug"]).infuse()["set_aside"]["test"]
+    assert (of_drugs["n"], of_drugs["not_scored"]) == (3, 2)
 
 
 def test_a_special_token_in_a_name_stays_text(graph_run):

@@ -1,4 +1,4 @@
-"""`Graph`, and how files become one: `sources` sorts them, readers give `GraphPart`s, and `assembly` joins those."""
+"""`Graph`, and how files become one: `files` finds them, `roles` tells what each is, and `assembly` joins them."""
 
 from .graph import Graph
 from .options import GraphOptions

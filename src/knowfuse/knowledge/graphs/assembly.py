@@ -17,7 +17,9 @@ from .parts import GraphPart, Node, TypeSystem, text_table
 
 NOT_IN_NODE_TABLE = "entity not in the node table"
 # Hetionet's "Compound - treats - Disease", WordNet's "_has_part", and RDF's "subClassOf".
-_BETWEEN_WORDS = re.compile(r"_| [-<>] |(?<=[a-z]{2})(?=[A-Z][a-z])")
+_BETWEEN_WORDS = re.compile(r"_| - |(?<=[a-z]{2})(?=[A-Z][a-z])")
+# Hetionet's "Gene > regulates > Gene". A single sign, as in "dose > limit", has a meaning.
+_ARROWS = re.compile(r" ([<>]) ([^<>]+) \1 ")
 
 
 def assemble(parts: list[GraphPart]) -> Graph:
@@ -76,6 +78,7 @@ def assemble(parts: list[GraphPart]) -> Graph:
 
 
 def in_words(relation: str) -> str:
+    relation = _ARROWS.sub(r" \2 ", relation)
     return " ".join(_BETWEEN_WORDS.sub(" ", relation).split()) or relation
 
 

@@ -14,12 +14,15 @@ ENDS = [
         "entity/value 实体/值 实体/属性值"
     )
 ]
+# A table of nodes may have these too: a gene's start and end, a point's x and y.
+WEAK_ENDS = ("start", "x", "h", "s")
 # What may follow an end's word, as in "head_entity" and "source_id".
 END_ENDINGS = ("", "s", "entity", "node", "index", "id", "name")
 RELATIONS = _words(
     "relation relations relationship relationtype relationshiptype relationname predicate metaedge interaction "
     "edgetype edge rel relationid property attribute 关系 關係 关系类型 谓语 属性 r p type label"
 )
+TRUTH = _words("label truth valid istrue correct y target")
 
 NODE_COLUMNS = {
     "id": _words("id nodeid entityid nodeindex idid identifier cui curie uri iri key code index 编号 实体id"),

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from ..headed import squeezed
 from ..readers import GRAPH_FORMATS, format_by_name, format_of, read_file
 from ..readers.json_records import json_table, json_values
 from ..table import Table
-from .headed import squeezed
 from .options import GraphOptions
 from .triple_tables import ends_in, with_triple_header
 

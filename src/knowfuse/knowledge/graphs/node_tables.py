@@ -9,9 +9,9 @@ import re
 from collections.abc import Mapping, Set
 
 from ...errors import InputError
-from ..table import Table
+from ..headed import Headed, clean_cell, squeezed
+from ..table import Row, Table
 from .column_names import NODE_COLUMNS, RELATION_IDS, RELATION_NAMES
-from .headed import Headed, clean_cell, squeezed
 from .options import GraphOptions
 from .parts import GraphPart, Node
 
@@ -21,7 +21,10 @@ _ROLES = tuple(NODE_COLUMNS)
 
 def with_node_header(table: Table, options: GraphOptions) -> Headed:
     asked = {squeezed(column) for column in _asked(options).values() if not column.isdecimal()}
-    return Headed.of(table, lambda cells: len(set(cells) & (_KNOWN | asked)) > 1)
+    headed = Headed.of(table, lambda cells: len(set(cells) & (_KNOWN | asked)) > 1)
+    # A triple such as "Person, type, class" is no header: it has rows above it, or its relation recurs.
+    is_data = any(row.width > 1 for row in headed.rows_above) or headed.values(1).count("".join(headed.header[1:2])) > 1
+    return Headed.of(table, lambda cells: False) if is_data else headed
 
 
 def names_nodes(table: Headed) -> bool:
@@ -55,9 +58,8 @@ def read_nodes(table: Headed, entities: Set[str], options: GraphOptions) -> Grap
     nodes: dict[Node, str] = {}
     for row in table.rows:
         id, name, description = (clean_cell(row.text(roles.get(role))) for role in ("id", "name", "description"))
-        types = [clean_cell(each) for item in row.items(roles.get("type")) for each in re.split("[|;]", item)]
-        for kind in types or [""] if id in entities else ():
-            nodes.setdefault(Node(id, name or None, kind or None, description or None), f"{table.name}, {row.place}")
+        for kind in types_in(row, roles.get("type")) if id in entities else ():
+            nodes.setdefault(Node(id, name or None, kind, description or None), f"{table.name}, {row.place}")
     check_one_name_each(nodes, "give each entity one name, or name another column with --id_column")
     details = {
         "role": "nodes",
@@ -75,10 +77,18 @@ def read_relations(table: Headed, relations: Set[str]) -> GraphPart:
     by_header = (table.find([name]) for name in RELATION_NAMES)
     name = next((at for at in by_header if at not in (None, key)), 1 if key == 0 else 0)
     names = {id: text for id, text in zip(table.values(key), table.values(name), strict=True) if text}
+    rows = zip(table.values(key), table.values(name), table.rows, strict=True)
+    named = {Node(id, text): f"{table.name}, {row.place}" for id, text, row in rows}
+    check_one_name_each(named, "name the table of relations with --relations_file")
     if all(text.isdecimal() for id, text in names.items() if id in relations):
         return GraphPart(table.name, details={"role": "not used"})
     details = {"role": "relations", "rows": len(table.rows), **table.describe({"id": key, "name": name or 0})}
     return GraphPart(table.name, relation_names=names, details=details)
+
+
+def types_in(row: Row, position: int | None) -> list[str | None]:
+    """At least one, which is None if the row gives none."""
+    return [clean_cell(each) or None for item in row.items(position) for each in re.split("[|;]", item)] or [None]
 
 
 def check_one_name_each(nodes: Mapping[Node, str], remedy: str) -> None:

@@ -71,6 +71,10 @@ class GraphPart:
     skips: Skips = field(default_factory=Skips)
     details: dict[str, Any] = field(default_factory=dict)
 
+    def set_aside(self, split: str) -> None:
+        if split:
+            self.set_aside_as = self.details["role"] = split
+
     @classmethod
     def of_rows(
         cls, name: str, triples: list[tuple[str, str, str, str]], nodes: Iterable[Node], **others: Any

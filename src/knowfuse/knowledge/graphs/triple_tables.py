@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections import Counter
 
 from ...errors import InputError
+from ..headed import Headed, clean_cell, squeezed
 from ..skips import Skips
 from ..table import Table
-from .column_names import END_ENDINGS, ENDS, RELATIONS
-from .headed import Headed, clean_cell, squeezed
-from .node_tables import check_one_name_each
+from .column_names import END_ENDINGS, ENDS, RELATIONS, TRUTH, WEAK_ENDS
+from .node_tables import check_one_name_each, types_in
 from .options import GraphOptions
 from .parts import TRIPLE_COLUMNS, GraphPart, Node
 
 _FLAGS = "--head_column, --relation_column and --tail_column"
+_FALSE, _TRUE = {"0", "-1", "false"}, {"1", "true"}
 SAMPLE_ROWS = 2000
 
 
@@ -39,7 +40,8 @@ def names_triples(table: Headed, options: GraphOptions) -> bool:
     asked = [column for column in _asked(options).values() if not column.isdecimal()]
     if asked:
         return all(table.find([squeezed(column)]) is not None for column in asked)
-    return bool(ends_in(list(map(squeezed, table.header))))
+    ends = ends_in(list(map(squeezed, table.header)))
+    return ends is not None and not (ends[0] in WEAK_ENDS and table.find(["id"]) is not None)
 
 
 def read_triples(table: Headed, options: GraphOptions) -> GraphPart:
@@ -62,11 +64,14 @@ def read_triples(table: Headed, options: GraphOptions) -> GraphPart:
             skips.add(f"empty {TRIPLE_COLUMNS[texts.index('')]}", f"{table.name}, {row.place}")
         elif texts == header:
             skips.add("repeated header", f"{table.name}, {row.place}")
+        elif row.text(roles.get("truth")).strip().lower() in _FALSE:
+            skips.add("labelled false", f"{table.name}, {row.place}")
         else:
             triples.append((head, relation, tail, row.place))
             for end in described:
-                name, kind = (clean_cell(row.text(roles.get(f"{end} {what}"))) or None for what in ("name", "type"))
-                nodes.setdefault(Node(head if end == "head" else tail, name, kind), f"{table.name}, {row.place}")
+                name = clean_cell(row.text(roles.get(f"{end} name"))) or None
+                for kind in types_in(row, roles.get(f"{end} type")):
+                    nodes.setdefault(Node(head if end == "head" else tail, name, kind), f"{table.name}, {row.place}")
     check_one_name_each(nodes, f"name columns that tell entities apart with {_FLAGS}")
     return GraphPart.of_rows(
         table.name, triples, nodes, skips=skips, details={"role": "triples", **table.describe(roles)}
@@ -91,11 +96,22 @@ def _roles(table: Headed, options: GraphOptions) -> dict[str, int]:
         raise InputError(f"{table.name}: no {missing[0]} column among ({has}); name it with --{missing[0]}_column")
     if len({roles[role] for role in TRIPLE_COLUMNS}) < len(TRIPLE_COLUMNS):
         raise InputError(f"{table.name}: {_FLAGS} must be three different columns")
+    truth = table.find(TRUTH) if table.header else len(TRIPLE_COLUMNS)
+    if truth not in roles.values() and _is_truth(table, truth):
+        roles["truth"] = truth or 0
     return dict(sorted(roles.items(), key=lambda item: item[1]))
 
 
+def _is_truth(table: Headed, position: int | None) -> bool:
+    """Files for triple classification mark their made-up triples."""
+    return set(map(str.lower, table.values(position))) <= _FALSE | _TRUE
+
+
 def _by_header(table: Headed) -> dict[str, int]:
-    roles = {"relation": table.find(RELATIONS)}
+    candidates = [at for name in RELATIONS if (at := table.find([name])) is not None]
+    # Gephi's "Type" says only whether edges are directed.
+    telling = (at for at in candidates if not set(map(str.lower, table.values(at))) <= {"directed", "undirected"})
+    roles = {"relation": next(telling, None)}
     for end, word in zip(("head", "tail"), ends_in(list(map(squeezed, table.header))) or (), strict=False):
         roles[end] = key = table.find(word + ending for ending in END_ENDINGS)
         name = table.find([f"{word}name", f"{word}label"])
@@ -108,7 +124,7 @@ def _by_position(table: Headed) -> dict[str, int]:
     """Head, relation, tail, if the values bear that out."""
     first, step = table.rows[0], max(1, len(table.rows) // SAMPLE_ROWS)
     shown = f"{table.name}, {first.place}: ({', '.join(first.text(at)[:30] for at in range(first.width))})"
-    if table.width != len(TRIPLE_COLUMNS):
+    if table.width - _is_truth(table, len(TRIPLE_COLUMNS)) != len(TRIPLE_COLUMNS):
         how = "; name what separates the cells with --delimiter" if table.width == 1 else ""
         raise InputError(f"{shown} is no known header and no triple{how}; name the columns with {_FLAGS}")
     heads, relations, tails = (Counter(row.text(at) for row in table.rows[::step]) for at in range(3))

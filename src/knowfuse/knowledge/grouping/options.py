@@ -2,18 +2,19 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ...settings import Checked, setting
+from ...settings import setting
+from ..sampling import SamplingOptions
 
 PARTITIONS = ("metis", "type", "collection")
 SELECTIONS = ("all", "merge", "discard")
 
 
 @dataclass
-class GroupingOptions(Checked):
+class GroupingOptions(SamplingOptions):
     """How a graph is cut into groups, which of them get an adapter, and what is held out."""
 
     partition: str | None = setting(
-        None, "metis, type or collection. Default: type if the graph has types, else metis."
+        None, "metis, type or collection. Default: type if that gives 2 to 32 groups, else metis."
     )
     num_groups: int | None = setting(None, "Parts for metis. Default: 20, or fewer to keep 100 entities in each.")
     top_relations: int | None = setting(None, "Use only this many of the most frequent relations.")
@@ -21,18 +22,14 @@ class GroupingOptions(Checked):
     selection: str = setting("all", "all, or merge or discard the groups with fewer than --min_entities.")
     min_entities: str | None = setting(None, "The threshold for --selection: a number, or mean. Default: 1000.")
     keep_groups: list[str] | None = setting(None, "Train only these groups, by the names that `inspect` shows.")
-    probe_fraction: float = setting(0.05, "Share of the triples held out for the probe. 0 trains on all of them.")
     max_probe_samples: int = setting(5000, "Hold out about this many triples at most.")
-    train_fraction: float = setting(1.0, "Train on this share of the triples that are not held out.")
-    max_train_samples: int | None = setting(None, "Train on at most this many triples.")
     seed: int = setting(42, "Seeds the hold-out, the cut and training.")
 
     def __post_init__(self) -> None:
         self.require(self.partition in (None, *PARTITIONS), "partition", f"one of {', '.join(PARTITIONS)}")
         self.require(self.selection in SELECTIONS, "selection", f"one of {', '.join(SELECTIONS)}")
-        self.require_positive("num_groups", "top_relations", "max_probe_samples", "max_train_samples")
-        self.require(0 <= self.probe_fraction <= 0.5, "probe_fraction", "from 0 to 0.5")
-        self.require(0 < self.train_fraction <= 1, "train_fraction", "above 0 and at most 1")
+        self.require_positive("num_groups", "top_relations")
+        SamplingOptions.__post_init__(self)
         self.require(0 <= self.seed < 2**31, "seed", "from 0 to 2147483647")
         if self.min_entities is not None:
             self.min_entities = str(self.min_entities).replace(",", "")

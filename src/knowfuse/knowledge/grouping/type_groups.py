@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...errors import InputError
 from ..graphs.graph import Graph
-from ..graphs.headed import Headed
+from ..headed import Headed
 from ..options import FileOptions
 from ..readers import read_file
 from ..table import Table

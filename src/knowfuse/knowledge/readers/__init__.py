@@ -32,19 +32,23 @@ FORMATS: dict[str, tuple[Reader, tuple[str, ...]]] = {
     "obo": (read_obo, (".obo",)),
     "wordnet": (read_wordnet, (".noun", ".verb", ".adj", ".adv")),
 }
-# Graphs that are no tables. `graphs/sources.py` has their readers.
+# Graphs that are no tables. `graphs/files.py` has their readers.
 GRAPH_FORMATS = {"ntriples": (".nt",), "turtle": (".ttl",), "umls": (".rrf",)}
 _ENDINGS = {name: endings for name, (_, endings) in FORMATS.items()} | GRAPH_FORMATS
 
 
 def read_source(source: Any, options: LexiconOptions) -> tuple[str, Reading]:
     """Returns the source's name, without its folder since reports get published, and its entries."""
-    if isinstance(source, str | os.PathLike):
+    if is_path(source):
         path = Path(source).expanduser()
         name, content = path.name, read_file(path, options)
     else:
         name, content = type(source).__name__, read_frame(source)
     return name, read_table(content, options) if isinstance(content, Table) else content
+
+
+def is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
 
 
 def read_file(path: Path, options: FileOptions) -> Table | Reading:

@@ -31,7 +31,8 @@ def rank_tails(checkpoint: str | Path, head: str, relation: str, top_k: int = 5)
             f"--relation: the model does not know {relation!r} (it knows: {'; '.join(relations.values())})"
         )
     able = [group for group, table in tables.items() if known in table["relations"]]
-    experts = [group for group in able if head.casefold() in map(str.casefold, tables[group]["heads"])]
+    # Each head is asked in the words that it was trained in, which may include its description.
+    experts = {group: text for group in able if (text := _as_trained(head, tables[group]["heads"]))}
     answers = {}
     for group in experts or able:
         tails = tables[group]["tails"]
@@ -39,7 +40,13 @@ def rank_tails(checkpoint: str | Path, head: str, relation: str, top_k: int = 5)
         classifier.load_state_dict(load_file(str(group_file(name, group, TAIL_WEIGHTS))))
         builder = QueryBuilder(tokenizer, tables[group]["max_entity_length"], model.config.type_vocab_size)
         with model.using_groups([group]):
-            ((_, scores),) = TailPredictor(model.bert, classifier).score([builder.ask(head, known)], 1)
+            ((_, scores),) = TailPredictor(model.bert, classifier).score(
+                [builder.ask(experts.get(group, head), known)], 1
+            )
         best = scores.softmax(0).topk(min(top_k, len(tails)))
         answers[group] = [{"label": tails[at], "score": score.item()} for score, at in zip(*best, strict=True)]
     return answers
+
+
+def _as_trained(head: str, heads: dict[str, str]) -> str | None:
+    return heads.get(head) or next((text for name, text in heads.items() if name.casefold() == head.casefold()), None)

@@ -32,7 +32,17 @@ logger = logging.getLogger(__name__)
 CHART_FILE = "groups.png"
 UNK_SAMPLE = 20_000
 # They shape the weights too, beyond those that the report lists.
-_RESUMED_SETTINGS = ("weight_decay", "warmup_steps", "lr_scheduler_type", "optim", "max_grad_norm")
+_RESUMED_SETTINGS = (
+    "weight_decay",
+    "lr_scheduler_type",
+    "optim",
+    "max_grad_norm",
+    "adam_beta1",
+    "adam_beta2",
+    "adam_epsilon",
+    "lr_scheduler_kwargs",
+    "optim_args",
+)
 
 
 class AdapterFusionTrainer(InfusionTrainer):
@@ -123,8 +133,11 @@ class AdapterFusionTrainer(InfusionTrainer):
         )
         record = trainer.teach(ranker, all_trained)
         if self.args.should_save:
+            heads = np.unique(group.triples[:, HEAD])
             tails = {
-                "heads": self.graph.names(np.unique(group.triples[:, HEAD])),
+                "heads": dict(
+                    zip(self.graph.names(heads), self.graph.names(heads, self.args.use_descriptions), strict=True)
+                ),
                 "relations": [self.graph.relations[at] for at in np.unique(group.triples[:, RELATION])],
                 "tails": self.graph.names(trainer.train_dataset.tails),
                 "max_entity_length": self.args.max_entity_length,
@@ -138,6 +151,7 @@ class AdapterFusionTrainer(InfusionTrainer):
         return {
             **reported_settings(args),
             **{name: getattr(args, name) for name in _RESUMED_SETTINGS},
+            "warmup": args.get_warmup_steps(1_000_000),
             "graph": self.graph.digest(),
             "grouping": [(name, zlib.crc32(group.triples.tobytes())) for name, group in self.groups.items()],
             "backbone": self.backbone_digest,
@@ -157,7 +171,10 @@ class AdapterFusionTrainer(InfusionTrainer):
                 "examples": [each for record in self.records for each in record["examples"]],
             },
             "trained_probe": probe(TRAINED, self.records),
-            "set_aside": {name: probe(name, self.records) for name in self.graph.set_aside},
+            "set_aside": {
+                name: _with_unscored(probe(name, self.records), len(triples))
+                for name, triples in self.graph.set_aside.items()
+            },
             "adapters": [
                 {key: value for key, value in record.items() if key not in ("probes", "examples")}
                 | {"probe": probe(HELD_OUT, [record])}
@@ -166,6 +183,11 @@ class AdapterFusionTrainer(InfusionTrainer):
             "earlier_adapters": self.earlier_groups,
             "vocabulary": {"unk_rate": float(np.mean(unspelled))},
         }
+
+
+def _with_unscored(probe: dict[str, Any], total: int) -> dict[str, Any]:
+    """A dev or test triple is not scored if no adapter was trained for its head's group or for its relation."""
+    return {**probe, "not_scored": total - probe["n"]}
 
 
 def _digest(weights: Any) -> str:

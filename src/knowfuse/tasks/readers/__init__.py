@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
 from ...knowledge.options import FileOptions
-from ...knowledge.readers import format_of, read_file
+from ...knowledge.readers import format_of, is_path, read_file
 from ...knowledge.readers.frames import read_frame
 from ...knowledge.readers.json_records import json_table, json_values
 from ...knowledge.table import Table
@@ -24,12 +23,12 @@ _PUBLISHED = ((is_pubmedqa, read_pubmedqa), (is_bioasq, read_bioasq), (is_medqa,
 
 def read_questions(sources: Any, options: FileOptions, known: Iterable[Any] = ()) -> Questions:
     """Read one or more files, or a table in memory. A file of ids and labels takes its questions from `known`."""
-    if not (isinstance(sources, list | tuple) and sources and all(map(_is_path, sources))):
+    if not (isinstance(sources, list | tuple) and sources and all(map(is_path, sources))):
         sources = [sources]
-    names = [Path(source).name if _is_path(source) else type(source).__name__ for source in sources]
+    names = [Path(source).name if is_path(source) else type(source).__name__ for source in sources]
     questions = Questions(", ".join(names))
     for source in sources:
-        if _is_path(source):
+        if is_path(source):
             _read_file(Path(source).expanduser(), options, known, questions)
         else:
             read_table(read_frame(source), questions)
@@ -51,7 +50,3 @@ def _read_file(path: Path, options: FileOptions, known: Iterable[Any], questions
     if not isinstance(table := read_file(path, options), Table):
         raise InputError(f"{path.name}: expected a table with a row per question")
     return read_table(table, questions)
-
-
-def _is_path(source: object) -> bool:
-    return isinstance(source, str | os.PathLike)

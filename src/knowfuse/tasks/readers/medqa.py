@@ -6,7 +6,7 @@ from ...errors import InputError
 from ...knowledge.readers.json_records import JsonValues
 from ..questions import Question, Questions
 from .fields import text_of
-from .tables import option_number
+from .tables import option_number, options_of
 
 
 def is_medqa(values: JsonValues) -> bool:
@@ -18,8 +18,7 @@ def read_medqa(name: str, values: JsonValues, questions: Questions) -> None:
         place = f"{name}, {line}"
         if not isinstance(record, dict) or not isinstance(record.get("options"), dict):
             raise InputError(f"{place}: expected an object with a question and its options by letter")
-        # Some options end in a stray line break and quote, which would set them apart.
-        options = {letter: text_of(text).removesuffix('\n"') for letter, text in record["options"].items()}
+        options = options_of(record["options"])
         answer = text_of(record.get("answer_idx") or record.get("answer")).removesuffix('\n"')
         question, context = text_of(record.get("question")), text_of(record.get("context"))
         label = option_number(answer, options, place)

@@ -9,6 +9,7 @@ from typing import Any
 
 from ...errors import InputError
 from ...knowledge.options import FileOptions
+from ...knowledge.readers.files import DECOMPRESSORS
 from ...knowledge.readers.json_records import JsonValues, json_values
 from ..questions import Question, Questions
 from .fields import text_of
@@ -39,13 +40,23 @@ def read_answer_key(
     path: Path, values: JsonValues, known: Iterable[Question], options: FileOptions, questions: Questions
 ) -> None:
     pool = Questions("", list(known))
-    if (beside := path.with_name(QUESTIONS_FILE)).is_file():
-        read_pubmedqa(beside.name, json_values(beside, options), pool)
+    if file := beside(path, QUESTIONS_FILE):
+        read_pubmedqa(file.name, json_values(file, options), pool)
     by_id = {row.id: row for row in reversed(pool.rows)}
     for pmid, label in _by_id(values).items():
         if pmid not in by_id:
             raise InputError(f"{path.name}: holds only labels, and no {QUESTIONS_FILE} beside it has PMID {pmid}")
         questions.rows.append(replace(by_id[pmid], place=f"{path.name}, PMID {pmid}", label=text_of(label)))
+
+
+def answer_key_ids(path: Path, options: FileOptions) -> set[str]:
+    return set(_by_id(json_values(path, options)))
+
+
+def beside(path: Path, name: str) -> Path | None:
+    """The file called `name` in the same folder, compressed or not."""
+    files = (path.with_name(name + suffix) for suffix in ("", *DECOMPRESSORS))
+    return next((file for file in files if file.is_file()), None)
 
 
 def _by_id(values: JsonValues) -> dict[str, Any]:

@@ -2,52 +2,59 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import takewhile
 from string import ascii_uppercase
+from typing import Any
 
 from ...errors import InputError
-from ...knowledge.headers import canonical
-from ...knowledge.layout import HEADER_SEARCH_ROWS
+from ...knowledge.headed import Headed, squeezed
 from ...knowledge.table import Table
 from ..questions import Question, Questions
 from .fields import text_of
 
 _HEADERS = {
     "question": ("question", "问题", "問題"),
-    "context": ("context", "contexts", "passage", "abstract", "上下文", "段落"),
+    "context": ("context", "contexts", "passage", "abstract", "evidence", "paragraph", "text", "上下文", "段落"),
     "options": ("options", "choices", "选项"),
-    "label": ("label", "final decision", "answer idx", "answer", "标签", "答案"),
-    "id": ("id",),
+    "label": ("label", "finaldecision", "answeridx", "answer", "标签", "答案"),
+    "id": ("id", "pubid"),
 }
 
 
 def read_table(table: Table, questions: Questions) -> None:
-    headers = [[canonical(row.text(at)) for at in range(row.width)] for row in table.rows[:HEADER_SEARCH_ROWS]]
-    start = next((at for at, header in enumerate(headers) if set(header) & set(_HEADERS["question"])), None)
-    if start is None:
+    headed = Headed.of(table, lambda cells: bool(set(cells) & set(_HEADERS["question"])))
+    columns = {role: headed.header[at] for role, names in _HEADERS.items() if (at := headed.find(names)) is not None}
+    if "question" not in columns:
         raise InputError(
             f"{table.name}: not PubMedQA, BioASQ or MedQA, nor a table with the columns question, context and label"
         )
-    header = headers[start]
-    at = {
-        role: next((header.index(name) for name in names if name in header), None) for role, names in _HEADERS.items()
-    }
-    lettered = {
-        letter: position
-        for letter in ascii_uppercase
-        for position, name in enumerate(header)
-        if name in (letter.lower(), f"option {letter.lower()}")
-    }
-    for row in table.rows[start + 1 :]:
-        place = f"{table.name}, {row.place}"
-        if row.width > len(header):
-            raise InputError(f'{place}: more cells than the header has; put "quotes" around the text')
-        question, context, label, id = (text_of(row.items(at[role])) for role in ("question", "context", "label", "id"))
-        options = dict(zip(ascii_uppercase, map(text_of, row.items(at["options"])), strict=False))
-        options = options or {letter: text_of(row.items(position)) for letter, position in lettered.items()}
-        if options:
-            label = option_number(label, options, place)
+    by_letter = (headed.find([squeezed(letter), squeezed(f"option {letter}")]) for letter in ascii_uppercase)
+    lettered = [headed.header[at or 0] for at in takewhile(lambda at: at is not None, by_letter)]
+    lettered = lettered if len(lettered) > 1 and "options" not in columns else []
+    questions.ignored_columns += [name for name in headed.header if name and name not in (*columns.values(), *lettered)]
+
+    for row, record in _records(table, headed):
+        place = f"{table.name}, {row}"
+        cells = {role: record.get(name) for role, name in columns.items()}
+        # PubMedQA on the Hub keeps the annotators' answers beside the passages.
+        if isinstance(cells.get("context"), Mapping) and "contexts" in cells["context"]:
+            cells["context"] = cells["context"]["contexts"]
+        for role, cell in cells.items():
+            if role != "options" and (isinstance(cell, Mapping) or (role != "context" and _is_list(cell))):
+                raise InputError(f"{place}: {columns[role]} holds several values; expected a row per question")
+        question, context, label, id = (text_of(cells.get(role)) for role in ("question", "context", "label", "id"))
+        options = options_of([record.get(name) for name in lettered] or cells.get("options"))
+        label = option_number(label, options, place) if options else label
         questions.rows.append(Question(place, question, context, tuple(options.values()), label, id))
+
+
+def options_of(cell: Any) -> dict[str, str]:
+    """Each option by its letter."""
+    if not isinstance(cell, Mapping):
+        cell = dict(zip(ascii_uppercase, cell if _is_list(cell) else filter(None, [cell]), strict=False))
+    # Some of MedQA's end in a stray line break and quote, which would set them apart.
+    return {letter: text_of(text).removesuffix('\n"') for letter, text in cell.items()}
 
 
 def option_number(answer: str, options: Mapping[str, str], place: str) -> str:
@@ -62,3 +69,14 @@ def option_number(answer: str, options: Mapping[str, str], place: str) -> str:
         if answer.casefold() in (folded := [name.casefold() for name in names]):
             return str(folded.index(answer.casefold()) + 1)
     raise InputError(f"{place}: the answer {answer!r} is neither the letter nor the text of an option")
+
+
+def _records(table: Table, headed: Headed) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    if table.records:
+        return ((place, {str(key).strip(): cell for key, cell in record.items()}) for place, record in table.records)
+    headed.check_widths()
+    return ((row.place, {name: row.text(at) for at, name in enumerate(headed.header)}) for row in headed.rows)
+
+
+def _is_list(cell: Any) -> bool:
+    return isinstance(cell, list | tuple) or getattr(cell, "ndim", 0) > 0

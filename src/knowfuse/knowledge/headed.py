@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ...errors import InputError
-from ..headers import canonical
-from ..layout import HEADER_SEARCH_ROWS
-from ..records import clean
-from ..table import Row, Table
+from ..errors import InputError
+from .headers import canonical
+from .layout import HEADER_SEARCH_ROWS
+from .records import clean
+from .table import Row, Table
 
 # Ids and relations repeat from row to row.
 clean_cell = lru_cache(maxsize=1 << 17)(clean)
