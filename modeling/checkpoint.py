@@ -55,7 +55,7 @@ class KnowfusePreTrainedModel(BertPreTrainedModel):
         super().save_pretrained(*args, **{"save_original_format": False, **kwargs})
 
 
-def share_of_step(loss: torch.Tensor, labels: torch.Tensor, num_items_in_batch: Any) -> torch.Tensor:
+def share_of_step(loss: torch.Tensor, labels: Any, num_items_in_batch: Any) -> torch.Tensor:
     """Turn a batch's mean loss into its share of the mean over all batches and processes of a step."""
     if num_items_in_batch is None:
         return loss

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+import torch
 from transformers import Pipeline
 
 from .question_inputs import encode_question, max_length_of
@@ -64,10 +65,9 @@ class FusionQAPipeline(Pipeline):
         if output["fusion_weights"]:
             row = order[0] if output["options"] else 0
             is_token = output["rows"]["attention_mask"][row].bool()
-            weights = [layer[row, is_token].float() for layer in output["fusion_weights"]]
-            means = sum(layer.mean(0) for layer in weights) / len(weights)
-            result["groups"] = dict(zip(config.group_names, means.tolist(), strict=True))
+            weights = torch.stack([layer[row, is_token] for layer in output["fusion_weights"]]).float()
+            result["groups"] = dict(zip(config.group_names, weights.mean((0, 1)).tolist(), strict=True))
             if details:
                 result["tokens"] = self.tokenizer.convert_ids_to_tokens(output["rows"]["input_ids"][row, is_token])
-                result["fusion_weights"] = [layer.tolist() for layer in weights]
+                result["fusion_weights"] = weights.tolist()
         return result

@@ -29,6 +29,8 @@ class Family:
 
 # One word is outside the tiny BERT's vocabulary, so that the checkpoints have grown embeddings.
 _SENSES = [*samples.SENSES, {"word": "龘", "sense": "a flying animal", "sentence": "the 龘 and the cave"}]
+# Enough for two full steps in each group: several processes fill up an epoch's last step with repeats.
+_TRIPLES = [{**row, "head": f"{row['head']} {letter}"} for row in samples.TRIPLES for letter in "abc"]
 
 FAMILIES = {
     "long_answer-senses": Family(
@@ -40,7 +42,7 @@ FAMILIES = {
     "adapter_fusion": Family(
         "adapter_fusion",
         "BertAdapterFusionQA",
-        samples.TRIPLES,
+        _TRIPLES,
         is_exportable=False,
         loss_class="AutoModelForSequenceClassification",
         labelled=[(" ".join(samples.FILLERS[: row + 1]), row % 2) for row in range(6)],

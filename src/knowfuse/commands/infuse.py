@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+from typing import Any
+
 from ..methods import METHODS, trainer_for
 from . import adapter_fusion_report, long_answer_report
 from .display import say
@@ -15,7 +17,7 @@ def run(argv: list[str]) -> None:
     argv = expand_recipe(argv)
     first_look = Parser(prog="knowfuse infuse", add_help=False, allow_abbrev=False)
     first_look.add_argument("--method", default=next(iter(METHODS)))
-    trainer_class = trainer_for(first_look.parse_known_args(argv)[0].method)
+    trainer_class: Any = trainer_for(first_look.parse_known_args(argv)[0].method)
 
     job = Parser(add_help=False)
     job.add_argument("--method", required=True, choices=METHODS, help="How to infuse. --help lists its flags too.")

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import argparse
-import re
 from dataclasses import fields
-from typing import Any, NoReturn
+from typing import Any, NoReturn, get_args, get_type_hints
 
 from ..errors import InputError
 
@@ -25,7 +24,8 @@ class Parser(argparse.ArgumentParser):
         for options_class in options_classes:
             group = self.add_argument_group(description=options_class.__doc__)
             for each in (each for each in fields(options_class) if each.name not in self.flag_names):
-                kind = _KINDS[re.split(r"\W", str(each.type))[0]]
+                hint = get_type_hints(options_class)[each.name]
+                kind = _KINDS[next(iter(get_args(hint)), hint)]
                 help = each.metadata["help"]
                 group.add_argument(f"--{each.name}", default=each.default, help=help, **{"metavar": "X", **kind})
 
@@ -36,13 +36,13 @@ def truth(text: str) -> bool:
     return text.lower() in ("true", "yes")
 
 
-_KINDS: dict[str, dict[str, Any]] = {
-    "str": {},
-    "int": {"type": int},
-    "float": {"type": float},
-    "list": {"nargs": "+"},
+_KINDS: dict[Any, dict[str, Any]] = {
+    str: {},
+    int: {"type": int},
+    float: {"type": float},
+    list[str]: {"nargs": "+"},
     # With a value too, as a recipe gives it.
-    "bool": {"nargs": "?", "const": True, "type": truth, "metavar": "true|false"},
+    bool: {"nargs": "?", "const": True, "type": truth, "metavar": "true|false"},
 }
 
 

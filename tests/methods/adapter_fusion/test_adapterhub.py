@@ -60,6 +60,15 @@ def test_outputs_and_gradients_equal_the_librarys(tiny_bert, tmp_path, groups, i
     assert_close(gradients, {name: weight.grad for name, weight in theirs.named_parameters()}, **EQUAL)
 
 
+@pytest.mark.parametrize("model_class", [transformers.BertModel, adapters.AutoAdapterModel])
+def test_a_fine_tuned_fusion_loads_into_the_librarys_other_classes(questions_run, tmp_path, model_class):
+    export(questions_run.args.output_dir, tmp_path, to_adapters=True)
+    theirs = theirs_from(tmp_path, model_class)
+    theirs.load_adapter_setup(str(tmp_path / "adapter_setup"), set_active=True, use_safetensors=True)
+    states = theirs.eval()(**INPUTS, output_hidden_states=True).hidden_states[-1]
+    assert_close(questions_run.model.eval().bert(**INPUTS)[0], states, **EQUAL)
+
+
 def test_an_infusions_own_adapter_folder_loads_there(graph_run, tiny_bert):
     theirs = theirs_from(tiny_bert)
     theirs.load_adapter(f"{graph_run.args.output_dir}/adapters/drug", set_active=True, use_safetensors=True)

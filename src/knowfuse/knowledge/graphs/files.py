@@ -78,7 +78,7 @@ def find_sources(given: Sequence[Any], options: GraphOptions) -> Iterator[Source
 
 def _flagged(folders: list[Path], options: GraphOptions) -> Iterator[Source]:
     for role in ("triples", "nodes", "relations"):
-        names = getattr(options, f"{role}_file") or []
+        names: Any = getattr(options, f"{role}_file") or []
         for name in [names] if is_path(names) else names:
             places = [*(folder / name for folder in folders), Path(name).expanduser()]
             yield Source(next((place for place in places if place.exists()), places[-1]), role)

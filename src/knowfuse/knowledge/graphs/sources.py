@@ -48,7 +48,7 @@ def read_parts(given: Sequence[Any], options: GraphOptions) -> list[GraphPart]:
             else:
                 take_triples(source, table)
     if not graphs and len(companions) == 1:
-        _triples_by_split(*companions.values(), options)  # Says what the table lacks.
+        _triples_by_split(next(iter(companions.values())), options)  # Says what the table lacks.
     if not graphs:
         names = ", ".join(source.name for source in sources) or "the folder is empty"
         raise InputError(f"found no triples ({names}); name their file with --triples_file")

@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 
 from ..headed import Headed
+from ..table import Row
 
 _WORDS = {
     "dev": "dev|devel|development|val|valid|validation|eval|evaluation|验证|驗證|开发|開發",
@@ -30,7 +31,7 @@ def by_split_column(table: Headed) -> dict[str, Headed]:
         splits = {label: split_in(label, whole=True) for label in set(labels)} if len(set(labels)) < 9 else {}
         is_named = at == table.find(["split", "set", "subset", "fold", "partition"])
         if any(splits.values()) and (is_named or any(_TRAIN.fullmatch(label.lower()) for label in splits)):
-            rows = {split: [] for split in sorted(splits.values())}
+            rows: dict[str, list[Row]] = {split: [] for split in sorted(splits.values())}
             for row, label in zip(table.rows, labels, strict=True):
                 rows[splits[label]].append(row)
             return {

@@ -49,7 +49,8 @@ def read_triples(table: Headed, options: GraphOptions) -> GraphPart:
         raise InputError(f"{table.name}: there are no rows to read")
     roles = _roles(table, options)
     table.check_widths()
-    skips, triples, nodes = Skips(), [], {}
+    skips, triples = Skips(), []
+    nodes: dict[Node, str] = {}
     for row in table.rows_above:
         if row.width >= len(TRIPLE_COLUMNS):
             skips.add("above the header", f"{table.name}, {row.place}")

@@ -60,7 +60,7 @@ def read_semantic_network(path: Path) -> SemanticNetwork:
         symmetric = {name for name, inverse in inverses.items() if name == inverse}
         # SRSTR holds the hierarchy of relations too.
         parents = {name: parent for name, parent in parents.items() if name not in inverses}
-    below = defaultdict(set)
+    below: dict[str, set[str]] = defaultdict(set)
     for name in parents:
         ancestor = name
         while ancestor and name not in below[ancestor]:

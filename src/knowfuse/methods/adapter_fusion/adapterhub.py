@@ -77,7 +77,7 @@ def save_setup(encoder: Any, folder: Path) -> None:
     names = list(map(slug, encoder.config.group_names))
     for group in encoder.config.group_names:
         save_adapter(encoder, group, folder / slug(group))
-    setup = {"type": "Stack", "children": [{"type": "single", "children": [name]} for name in names]}
+    setup: dict[str, Any] = {"type": "Stack", "children": [{"type": "single", "children": [name]} for name in names]}
     if len(names) > 1:
         setup |= {"type": "Fuse", "kwargs": {"name": _FUSION_NAME}}
         _save_fusion(encoder, names, folder / _FUSION_NAME)
@@ -127,8 +127,9 @@ def read_adapter(folder: Path, config: Any) -> tuple[dict[str, Any], dict[str, t
 
 
 def _save_fusion(encoder: Any, names: list[str], folder: Path) -> None:
+    # Without the prefix, the library leaves the fusion of a model with a head as it started.
     weights = {
-        f"encoder.layer.{layer}.output.adapter_fusion_layer.{_FUSION_NAME}.{key}": weight
+        f"bert.encoder.layer.{layer}.output.adapter_fusion_layer.{_FUSION_NAME}.{key}": weight
         for layer, output in enumerate(encoder.outputs)
         for key, weight in output.fusion.state_dict().items()
     }

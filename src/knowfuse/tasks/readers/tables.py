@@ -36,7 +36,7 @@ def read_table(table: Table, questions: Questions) -> None:
 
     for row, record in _records(table, headed):
         place = f"{table.name}, {row}"
-        cells = {role: record.get(name) for role, name in columns.items()}
+        cells: dict[str, Any] = {role: record.get(name) for role, name in columns.items()}
         # PubMedQA on the Hub keeps the annotators' answers beside the passages.
         if isinstance(cells.get("context"), Mapping) and "contexts" in cells["context"]:
             cells["context"] = cells["context"]["contexts"]
