@@ -9,6 +9,7 @@ from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib.colors import TwoSlopeNorm
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
@@ -47,7 +48,7 @@ def draw_groups(grouping: dict[str, Any], path: str | Path) -> None:
             bars = axes.barh(
                 list(sizes), list(sizes.values()), color=_COLOURS.get(fate, _OTHER_COLOUR), label=fate, log=True
             )
-            axes.bar_label(bars, fmt="{:,.0f}", padding=3, fontsize=8)
+            axes.bar_label(bars, fmt="{:,.0f}", padding=3, fontsize=8, bbox={"color": "white", "pad": 0.5})
         if threshold := grouping["threshold"]:
             axes.axvline(threshold, color="black", linestyle="--", linewidth=1, label=f"threshold ({threshold:,.0f})")
         axes.set_yticks(range(len(groups)), [_short(group["name"]) for group in groups])
@@ -72,9 +73,12 @@ def draw_fusion_weights(explanation: dict[str, Any], path: str | Path) -> None:
     by_token, by_layer = weights.mean(0)[: len(tokens)].T, weights.mean(1).T
     with _figure(path, 4.5 + 0.17 * (len(tokens) + len(weights)), 2.6 + 0.3 * len(groups)) as figure:
         left, right = figure.subplots(1, 2, sharey=True, width_ratios=[len(tokens), 1.3 * len(weights)])
-        scale = {"vmin": min(by_token.min(), by_layer.min()), "vmax": max(by_token.max(), by_layer.max())}
-        left.imshow(by_token, aspect="auto", cmap="Blues", **scale)
-        figure.colorbar(right.imshow(by_layer, aspect="auto", cmap="Blues", **scale), label="fusion weight")
+        # Colours count from an even share, over a range wide enough that tiny differences look tiny.
+        even = 1 / len(groups)
+        reach = max(even / 4, np.abs(by_token - even).max(), np.abs(by_layer - even).max())
+        scale = {"cmap": "RdBu", "norm": TwoSlopeNorm(even, max(0, even - reach), even + reach), "aspect": "auto"}
+        left.imshow(by_token, **scale)
+        figure.colorbar(right.imshow(by_layer, **scale), label="weight (white: even)")
         left.set_yticks(range(len(groups)), [f"{_short(name)}  {mean:.2f}" for name, mean in groups.items()])
         left.set_xticks(range(len(tokens)), tokens, rotation=90, fontsize=8)
         shown = f"the first {len(tokens)} of {weights.shape[1]} tokens" if len(tokens) < weights.shape[1] else "tokens"

@@ -70,6 +70,8 @@ def test_labels_without_their_questions_are_refused(pubmedqa):
     [
         ("a.jsonl", '{"question": "q?", "options": {"A": "x", "B": "NA\\n\\""}, "answer_idx": "B"}'),
         ("a.jsonl", '{"question": "q?", "choices": ["x", "NA"], "answer": "na"}'),
+        ("a.csv", "question,option2,option1,answer\nq?,NA,x,B\n"),
+        ("a.csv", "A,B,question,label\nx,NA,q?,NA\n"),
         ("a.csv", "My exam\nQuestion;Option A;Option B;Answer\nq?;x;NA;b\n"),
     ],
 )

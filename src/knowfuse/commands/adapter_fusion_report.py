@@ -58,6 +58,8 @@ def print_outline(outline: dict[str, Any]) -> None:
         + ", ".join(f"{count:,} {_TRIPLES[key]}" for key, count in grouping["triples"].items() if count)
         + "."
     )
+    if len(grouping["adapters"]) == 1:
+        say("One adapter needs no fusion. For more groups, see --num_groups and --min_entities.")
 
 
 def print_report(report: dict[str, Any]) -> None:

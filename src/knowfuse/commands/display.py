@@ -44,6 +44,8 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], numbers_f
 def print_sources(sources: Iterable[dict[str, Any]]) -> None:
     for source in sources:
         about = [source["role"]] if "role" in source else []
+        if others := source.get("with"):
+            about.append(f"read with {', '.join(others)}")
         if columns := source.get("columns"):
             header = "" if source["has_header"] else "no header found, so "
             about.append(header + ", ".join(f"{role} from '{name}'" for role, name in columns.items()))
@@ -54,6 +56,6 @@ def print_sources(sources: Iterable[dict[str, Any]]) -> None:
             say(f"  {source['name']}: {'; '.join(about)}")
 
 
-def print_skips(summary: dict[str, Any]) -> None:
+def print_skips(summary: dict[str, Any], verb: str = "Skipped") -> None:
     for reason, count in summary["skipped"].items():
-        say(f"  Skipped {count:,} ({reason}), first: {'; '.join(summary['first_skipped'][reason])}")
+        say(f"  {verb} {count:,} ({reason}), first: {'; '.join(summary['first_skipped'][reason])}")

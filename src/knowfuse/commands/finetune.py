@@ -10,6 +10,7 @@ from .recipes import expand_recipe
 from .training_flags import parse_job
 
 IMBALANCE = 2
+FEW_QUESTIONS = 100
 _USAGE = "%(prog)s [RECIPE.yaml] --model_name_or_path M --train_file F --output_dir DIR [flags]"
 _METRICS = {"accuracy": "accuracy", "precision": "macro precision", "recall": "macro recall", "f1": "macro F1"}
 
@@ -39,7 +40,7 @@ def run(argv: list[str]) -> None:
 def _print_data(data: dict[str, Any]) -> None:
     for name, split in data.items():
         say(f"{name.capitalize()}: {split['used']:,} of {split['read']:,} questions in {split['name']}.")
-        print_skips(split)
+        print_skips(split, verb="Not used here:")
         if ignored := split["ignored_columns"]:
             say(f"  Columns not used: {', '.join(ignored)}")
         if cut := split["at_max_length"]:
@@ -70,5 +71,7 @@ def _print_results(results: dict[str, Any]) -> None:
         f"These are the weights of epoch {results['epoch']:.3g} of {results['history'][-1]['epoch']:.3g}. "
         "Validation chose them, so its score flatters them."
     )
+    if (count := results["data"]["validation"]["used"]) < FEW_QUESTIONS:
+        say(f"With {count} validation questions, each one moves the accuracy by {1 / count:.0%}.")
     if never := [label for label, count in results[f"{list(splits)[-1]}_predicted"].items() if not count]:
         say(f"The model never answers: {', '.join(never)}.")

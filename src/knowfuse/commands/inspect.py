@@ -58,7 +58,12 @@ def _method(flags: argparse.Namespace) -> str:
 
 
 def _inspect_lexicon(flags: argparse.Namespace) -> None:
-    lexicon = Lexicon.load(*flags.files, **values_for(LexiconOptions, flags))
+    try:
+        lexicon = Lexicon.load(*flags.files, **values_for(LexiconOptions, flags))
+    except InputError as error:
+        if flags.method or "_column" not in str(error):
+            raise
+        raise InputError(f"{error}. If it is a graph, add --method adapter_fusion") from error
     shown = lexicon.records[:RECORDS_SHOWN]
     if flags.json:
         return print_json({**lexicon.summary(), "examples": [record._asdict() for record in shown]}, indent=2)

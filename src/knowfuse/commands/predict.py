@@ -56,7 +56,9 @@ def _answer_questions(flags: argparse.Namespace, options: FileOptions) -> None:
     from ..tasks.readers import read_questions
 
     if not (flags.input_file or flags.question):
-        raise InputError(f"{flags.checkpoint}: this model needs --question or --input_file")
+        raise InputError(
+            f"{flags.checkpoint}: this model needs --question or --input_file; for more, ask it before fine-tuning"
+        )
     questions = (
         [question_of(flags)] if flags.question else read_questions(flags.input_file, options).report_skips().rows
     )

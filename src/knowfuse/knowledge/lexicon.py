@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,7 +10,7 @@ from typing import Any
 from ..errors import InputError
 from .options import LexiconOptions
 from .readers import is_path, read_source
-from .records import Attribute, Entry, Record, Sense, clean
+from .records import Attribute, Entry, Record, Sense, clean, label_of
 from .skips import Skips
 
 _PLACEHOLDERS = {"tbd", "todo", "n/a", "#n/a", "#ref!", "-", "--", "—", "?", "待补充"}
@@ -104,7 +103,7 @@ class _Collector:
 
     def __init__(self, categories: list[str] | None) -> None:
         self.records: dict[Record, None] = {}
-        self.wanted = {_label_of(category) for category in categories or ()}
+        self.wanted = {label_of(category) for category in categories or ()}
         self.spellings: dict[str, str] = {}
 
     def add(self, record: Record, source: str) -> str | None:
@@ -114,7 +113,7 @@ class _Collector:
             if not value and name not in _MAY_BE_EMPTY:
                 return f"empty {name}"
         if isinstance(record, Attribute):
-            label = _label_of(record.category)
+            label = label_of(record.category)
             record = record._replace(category=self.spellings.setdefault(label, record.category))
             if self.wanted and label not in self.wanted:
                 return "category not asked for"
@@ -136,10 +135,6 @@ class _Collector:
         if absent := sorted(self.wanted - self.spellings.keys()):
             found = ", ".join(self.spellings.values()) or "none"
             raise InputError(f"--categories: the knowledge has no category {absent[0]!r} (it has: {found})")
-
-
-def _label_of(category: str) -> str:
-    return unicodedata.normalize("NFKC", clean(category)).casefold().rstrip(".:。")
 
 
 def _shape_of(record: Record) -> str:

@@ -56,3 +56,8 @@ class Reading:
 def clean(text: str) -> str:
     """One spelling for text that reads the same: composed accents and single spaces."""
     return " ".join(unicodedata.normalize("NFC", _SPELLED_BREAK.sub(" ", _INVISIBLE.sub("", text))).split())
+
+
+def label_of(text: str) -> str:
+    """The same for labels that differ only in case, full-width letters or a final stop."""
+    return unicodedata.normalize("NFKC", clean(text)).casefold().rstrip(".:。")

@@ -12,6 +12,7 @@ from sklearn.metrics import precision_recall_fscore_support
 from transformers import AutoModelForSequenceClassification, DataCollatorWithPadding
 
 from ..errors import InputError
+from ..knowledge.records import label_of
 from .questions import Question, Questions
 from .task import Task
 
@@ -63,4 +64,4 @@ class Classification(Task):
 
 def _key(label: str) -> str:
     """Case does not count, and a spreadsheet's 1.0 is 1."""
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", label.casefold())
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", label_of(label))

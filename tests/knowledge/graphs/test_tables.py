@@ -51,6 +51,17 @@ def test_a_file_as_people_save_it_gives_the_same_graph(tmp_path, name, content):
     assert (words(graph), graph.summary()["read"]) == (FACTS, 4)
 
 
+@pytest.mark.parametrize("name", ["Muë Nôtô-Vaçfîfâ", "耗绊舵锋" * 3, "25 µm", "Sjögren’s", "痛"])
+def test_utf8_is_never_taken_for_another_encoding(tmp_path, name):
+    rows = [*MANY, ("drug0", "treats", name)]
+    assert words(load(tmp_path, {"a.tsv": lines(rows)})) == set(rows)
+
+
+def test_relations_that_read_alike_are_one(tmp_path):
+    rows = [*MANY, ("x", "Treats.", "y"), ("x", "ｔｒｅａｔｓ", "z")]
+    assert load(tmp_path, {"a.tsv": lines(rows)}).relations == ["treats"]
+
+
 def test_the_order_of_rows_leaves_no_trace():
     first, second = Graph.load(TRIPLES), Graph.load(random.Random(0).sample(TRIPLES, len(TRIPLES)))
     assert first.digest() == second.digest() != Graph.load(TRIPLES[1:]).digest()
@@ -76,6 +87,10 @@ def test_node_and_relation_tables_are_known_by_what_they_hold(tmp_path):
         "d.csv": "not used",
         "README.txt": "not used",
     }
+
+
+def test_a_type_keeps_its_most_common_spelling():
+    assert "Drug" in Graph.load([{**TRIPLES[2], "head_type": "drug"}, *TRIPLES]).types
 
 
 def test_tables_in_memory_may_be_triples_and_nodes():
@@ -228,6 +243,7 @@ def test_triples_file_leaves_the_folders_other_triples_out(tmp_path):
     ("files", "cause"),
     [
         ({}, "found no triples"),
+        ({"a.json": '{"nodes": [{"id": 1}], "links": [{"source": 1}]}'}, "save each list as a file"),
         ({"a.csv": "source,target\n1,2\n"}, "no relation column"),
         ({"a.csv": "head,relation,tail\n"}, "no rows"),
         ({"a.csv": EDGES + "1,T,2,3\n"}, "line 4: 4 cells"),

@@ -43,9 +43,12 @@ def test_only_the_adapters_change(graph_run, tiny_bert):
     assert weights["bert.encoder.layer.0.output.fusion.value.weight"].equal(torch.eye(32))
 
 
-def test_the_saved_checkpoint_ranks_tails(graph_run):
+def test_the_saved_checkpoint_ranks_tails(graph_run, caplog):
     answers = rank_tails(graph_run.args.output_dir, "today urine disease", "Treat", top_k=1)
     assert {group: ranked[0]["label"] for group, ranked in answers.items()} == {"Disease": "water"}
+    assert "a guess" not in caplog.text
+    assert list(rank_tails(graph_run.args.output_dir, "today mud", "treat")) == ["Disease"]
+    assert "a guess" in caplog.text
     with pytest.raises(InputError, match="it knows: notice; place; treat"):
         rank_tails(graph_run.args.output_dir, "mud", "cures")
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from functools import partial
 
@@ -11,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...errors import InputError
+from ..records import label_of
 from ..skips import Skips
 from .graph import HEAD, RELATION, TAIL, Graph
 from .parts import GraphPart, Node, TypeSystem, text_table
@@ -95,6 +97,13 @@ def _sorted_values(columns: Iterable[pa.ChunkedArray]) -> pa.Array:
     return pa.concat_arrays([_coded(column).dictionary for column in columns]).unique().sort()
 
 
+def _counted(columns: Iterable[pa.ChunkedArray]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for column in columns:
+        counts.update({each["values"]: each["counts"] for each in _coded(column).value_counts().to_pylist()})
+    return counts
+
+
 def _positions(column: pa.ChunkedArray, values: pa.Array) -> np.ndarray:
     """Each distinct text is looked up once."""
     coded = _coded(column)
@@ -106,23 +115,25 @@ def _first_given(nodes: pa.Table, column: str, ids: pa.Array) -> pa.Array:
     return given[column].take(pc.index_in(ids, given["id"].combine_chunks())).combine_chunks()
 
 
-def _merged_by_case(texts: dict[str, str]) -> tuple[list[str], dict[str, int]]:
-    """The distinct texts, whatever their case, and each key's position among them."""
-    spellings = {text.casefold(): text for text in sorted(texts.values())}
+def _merged(texts: dict[str, str], counts: dict[str, int]) -> tuple[list[str], dict[str, int]]:
+    """The distinct texts, each in its most common spelling, and each key's position among them."""
+    spellings = {label_of(text): text for text in sorted(texts.values(), key=lambda text: (counts.get(text, 0), text))}
     positions = {folded: at for at, folded in enumerate(sorted(spellings))}
-    return [spellings[folded] for folded in positions], {key: positions[text.casefold()] for key, text in texts.items()}
+    return [spellings[folded] for folded in positions], {key: positions[label_of(text)] for key, text in texts.items()}
 
 
 def _relations_in_words(parts: list[GraphPart]) -> tuple[list[str], dict[str, int]]:
     names = {key: name for part in reversed(parts) for key, name in part.relation_names.items()}
-    keys = _sorted_values(part.triples["relation"] for part in parts).to_pylist()
-    return _merged_by_case({key: in_words(names.get(key, key)) for key in keys})
+    keys = _counted(part.triples["relation"] for part in parts)
+    counts = {in_words(names.get(key, key)): count for key, count in keys.items()}
+    return _merged({key: in_words(names.get(key, key)) for key in keys}, counts)
 
 
 def _types(nodes: pa.Table, ids: pa.Array) -> tuple[list[str], np.ndarray]:
     typed = nodes.filter(pc.and_(nodes["type"].is_valid(), pc.is_in(nodes["id"], ids)))
-    spellings = _sorted_values([typed["type"]])
-    types, position_of = _merged_by_case({name: name for name in spellings.to_pylist()})
+    counts = _counted([typed["type"]])
+    types, position_of = _merged({name: name for name in counts}, counts)
+    spellings = pa.array(list(position_of), pa.string())
     positions = np.array(list(position_of.values()), np.int32)[_positions(typed["type"], spellings)]
     return types, np.unique(np.stack([_positions(typed["id"], ids), positions], 1), axis=0)
 

@@ -11,7 +11,7 @@ from typing import Any
 from ...errors import InputError
 from ..readers import format_by_name, format_of, is_path, read_file
 from ..readers.frames import read_frame
-from ..readers.json_records import json_table, json_values
+from ..readers.json_records import JsonValues, json_table, json_values
 from ..readers.obo_graph import read_obo_graph
 from ..readers.rdf import read_rdf
 from ..readers.umls import read_umls, umls_folders
@@ -49,16 +49,26 @@ class Source:
         if not isinstance(path := self.given, Path):
             return read_frame(path)
         is_no_data = path.is_dir() or _PROSE.match(path.name.lower()) or not format_by_name(path)
+        if self.role == "none":
+            return None
         if self.is_found and (is_no_data or not path.stat().st_size):
             return None
         file_format = "umls" if path.is_dir() else format_of(path, options)
         if file_format in _WHOLE_GRAPHS:
             return _WHOLE_GRAPHS[file_format](path, options)
         if file_format == "json":
-            return json_table(path, json_values(path, options))
+            if is_node_link(values := json_values(path, options)):
+                raise InputError(f"{path.name}: holds both nodes and links; save each list as a file, and give both")
+            return json_table(path, values)
         if not isinstance(table := read_file(path, options), Table):
             raise InputError(f"{path.name}: {file_format} files are read as a lexicon, not as a graph")
         return table
+
+
+def is_node_link(values: JsonValues) -> bool:
+    """NetworkX's layout."""
+    document = values[0][1] if len(values) == 1 and isinstance(values[0][1], dict) else {}
+    return isinstance(document.get("nodes"), list) and isinstance(document.get("links", document.get("edges")), list)
 
 
 def find_sources(given: Sequence[Any], options: GraphOptions) -> Iterator[Source]:
@@ -91,4 +101,9 @@ def _at(path: Path) -> list[Source]:
         return [Source(path)]
     if len(releases := umls_folders(path)) > 1:
         raise InputError(f"{path}: holds several UMLS releases; give --knowledge one, such as {releases[-1]}")
-    return [Source(releases[0])] if releases else [Source(file, is_found=True) for file in sorted(path.glob("[!.~]*"))]
+    files = sorted(path.glob("[!.~]*"))
+    if not releases:
+        return [Source(file, is_found=True) for file in files]
+    # What lies beside UMLS is mostly its own documentation, so it is only listed.
+    beside = [file for file in files if file.is_file() and path != releases[0]]
+    return [Source(releases[0]), *(Source(file, "none") for file in beside if file.name != "SemGroups.txt")]

@@ -8,6 +8,7 @@ from ..headed import squeezed
 from ..readers import GRAPH_FORMATS, format_by_name, format_of, read_file
 from ..readers.json_records import json_table, json_values
 from ..table import Table
+from .files import is_node_link
 from .options import GraphOptions
 from .triple_tables import ends_in, with_triple_header
 
@@ -21,7 +22,10 @@ def looks_like_graph(path: Path, options: GraphOptions) -> bool:
         return True
     if file_format in ("obo", "wordnet"):
         return False
-    read = json_table(path, json_values(path, options)) if file_format == "json" else read_file(path, options)
+    values = json_values(path, options) if file_format == "json" else []
+    if is_node_link(values):
+        return True
+    read = json_table(path, values) if values else read_file(path, options)
     if not isinstance(read, Table):
         return False
     table = with_triple_header(read, options)

@@ -94,7 +94,9 @@ def _roles(table: Headed, options: GraphOptions) -> dict[str, int]:
         roles[missing.pop()] = left[0]
     if missing:
         has = ", ".join(map(table.label, range(table.width)))
-        raise InputError(f"{table.name}: no {missing[0]} column among ({has}); name it with --{missing[0]}_column")
+        raise InputError(
+            f"{table.name}: no {missing[0]} column among ({has}); add one, or name it with --{missing[0]}_column"
+        )
     if len({roles[role] for role in TRIPLE_COLUMNS}) < len(TRIPLE_COLUMNS):
         raise InputError(f"{table.name}: {_FLAGS} must be three different columns")
     truth = table.find(TRUTH) if table.header else len(TRIPLE_COLUMNS)
@@ -127,7 +129,9 @@ def _by_position(table: Headed) -> dict[str, int]:
     shown = f"{table.name}, {first.place}: ({', '.join(first.text(at)[:30] for at in range(first.width))})"
     if table.width - _is_truth(table, len(TRIPLE_COLUMNS)) != len(TRIPLE_COLUMNS):
         how = "; name what separates the cells with --delimiter" if table.width == 1 else ""
-        raise InputError(f"{shown} is no known header and no triple{how}; name the columns with {_FLAGS}")
+        raise InputError(
+            f"{shown} is no known header and no triple{how}; give the columns' names or numbers as {_FLAGS}"
+        )
     heads, relations, tails = (Counter(row.text(at) for row in table.rows[::step]) for at in range(3))
     if len(relations) > 2 * min(len(heads), len(tails)) and 10 * len(relations.keys() & {*heads, *tails}) > len(
         relations

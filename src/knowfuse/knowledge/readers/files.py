@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 
 from ...errors import InputError
 from ..records import clean
@@ -20,7 +20,7 @@ DECOMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
     ".xz": lzma.decompress,
 }
 # What our users' editors and spreadsheets write. Among all encodings, short files are often misjudged.
-ENCODINGS = ["utf_8", "utf_16", "gb18030", "big5", "cp1252"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5", "cp1252"]
 
 
 def read_bytes(path: Path) -> bytes:
@@ -35,11 +35,9 @@ def read_bytes(path: Path) -> bytes:
 
 def read_text(path: Path, encoding: str | None = None) -> str:
     content = read_bytes(path)
+    encoding = encoding or chardet.detect(content, max_bytes=len(content), include_encodings=ENCODINGS)["encoding"]
     if encoding is None:
-        match = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0).best()
-        if match is None:
-            raise InputError(f"{path.name}: not text in an encoding that we know; name it with --encoding")
-        encoding = match.encoding
+        raise InputError(f"{path.name}: not text in an encoding that we know; name it with --encoding")
     try:
         text = content.decode(encoding).removeprefix("\ufeff")
     except (LookupError, UnicodeError) as error:

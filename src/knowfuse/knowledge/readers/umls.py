@@ -35,11 +35,10 @@ _REL_IN_WORDS = {
 
 
 def umls_folders(folder: Path) -> list[Path]:
-    """The folders with RRF files: this one, or else `META` in it or in a release's folder in it."""
-    for places in ([folder], folder.glob("META"), folder.glob("*/META")):
-        if found := sorted(place for place in places if any(".rrf" in file.name.lower() for file in place.glob("MR*"))):
-            return found
-    return []
+    """The folders with RRF files: this one, or else those with `MRREL` one or two levels below."""
+    if any(".rrf" in file.name.lower() for file in folder.glob("MR*")):
+        return [folder]
+    return sorted({file.parent for pattern in ("*/MRREL.*", "*/META/MRREL.*") for file in folder.glob(pattern)})
 
 
 def read_umls(folder: Path, options: GraphOptions) -> GraphPart:
@@ -53,6 +52,7 @@ def read_umls(folder: Path, options: GraphOptions) -> GraphPart:
     network = find_semantic_network(folder, options.semantic_network)
     nodes = pa.concat_tables([concepts, types.drop_columns("code")], promote_options="default")
     nodes = nodes.append_column("description", pa.nulls(len(nodes), pa.string())).select(Node._fields)
+    read = {"MRCONSO": True, "MRSTY": len(types), "the Semantic Network": network}
     return GraphPart(
         relations_file.name,
         triples,
@@ -61,7 +61,7 @@ def read_umls(folder: Path, options: GraphOptions) -> GraphPart:
         relation_names=_REL_IN_WORDS,
         types=TypeSystem(semantic_groups(folder, codes), codes, network),
         skips=skips,
-        details={"role": "UMLS", "language": language, "has_semantic_network": network is not None},
+        details={"role": "UMLS", "with": [name for name, is_read in read.items() if is_read], "language": language},
     )
 
 

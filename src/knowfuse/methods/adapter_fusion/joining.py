@@ -34,7 +34,7 @@ def join_adapters(model: str | Path, adapters: Sequence[str | Path], output_dir:
         encoder.add_group(name, len(weights["0.down.weight"]))
         encoder.adapters_of(name).load_state_dict(weights)
         logger.info(
-            f"{name!r} joins. It was trained on {about.get('model_name') or 'a backbone that it does not name'!r}."
+            f"{name!r} joins. Its own backbone, which must be this one, is {about.get('model_name') or 'not named'}."
         )
     Workspace(str(output_dir)).carry_over(str(model), earlier)
     backbone.model.save_pretrained(output_dir)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ from .queries import QueryBuilder
 from .tail_predictor import TailClassifier, TailPredictor
 from .workspace import TAIL_WEIGHTS, TAILS_FILE, group_file
 
+logger = logging.getLogger(__name__)
+
 
 def rank_tails(checkpoint: str | Path, head: str, relation: str, top_k: int = 5) -> dict[str, list[dict[str, Any]]]:
     """The likeliest tails, by the adapter that learned `head` or else by each one that knows `relation`."""
@@ -28,11 +31,13 @@ def rank_tails(checkpoint: str | Path, head: str, relation: str, top_k: int = 5)
     relations = {each.casefold(): each for table in tables.values() for each in table["relations"]}
     if not (known := relations.get(clean(relation).casefold()) or relations.get(in_words(relation).casefold())):
         raise InputError(
-            f"--relation: the model does not know {relation!r} (it knows: {'; '.join(relations.values())})"
+            f"--relation: the checkpoint has no tails for {relation!r} (it knows: {'; '.join(relations.values())})"
         )
     able = [group for group, table in tables.items() if known in table["relations"]]
     # Each head is asked in the words that it was trained in, which may include its description.
     experts = {group: text for group in able if (text := _as_trained(head, tables[group]["heads"]))}
+    if not experts:
+        logger.warning(f"{head!r} is no head in the groups that have {known!r}, so this is a guess from its name.")
     answers = {}
     for group in experts or able:
         tails = tables[group]["tails"]

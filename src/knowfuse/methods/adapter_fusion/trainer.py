@@ -77,6 +77,10 @@ class AdapterFusionTrainer(InfusionTrainer):
         longest = (config.max_position_embeddings - 3) // 2
         args.require(args.max_entity_length <= longest, "max_entity_length", f"at most {longest} for this backbone")
         self.backbone_digest, self.earlier_groups = _digest(encoder.state_dict().values()), list(config.group_names)
+        if self.earlier_groups:
+            logger.info(
+                f"The backbone's {len(self.earlier_groups)} adapters stay as they are. A task head is not kept."
+            )
         self.groups: dict[str, Group] = {}
         for group in self.grouping.groups:
             name = free_name(group.name, config.group_names)

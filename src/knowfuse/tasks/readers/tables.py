@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from itertools import takewhile
 from string import ascii_uppercase
@@ -20,6 +21,7 @@ _HEADERS = {
     "label": ("label", "finaldecision", "answeridx", "answer", "标签", "答案"),
     "id": ("id", "pubid"),
 }
+_OPTION = re.compile(r"(option|opt|op|choice|answer|ending|选项)([a-j]|\d+)")
 
 
 def read_table(table: Table, questions: Questions) -> None:
@@ -29,9 +31,7 @@ def read_table(table: Table, questions: Questions) -> None:
         raise InputError(
             f"{table.name}: not PubMedQA, BioASQ or MedQA, nor a table with the columns question, context and label"
         )
-    by_letter = (headed.find([squeezed(letter), squeezed(f"option {letter}")]) for letter in ascii_uppercase)
-    lettered = [headed.header[at or 0] for at in takewhile(lambda at: at is not None, by_letter)]
-    lettered = lettered if len(lettered) > 1 and "options" not in columns else []
+    lettered = [] if "options" in columns else _option_columns(headed)
     questions.ignored_columns += [name for name in headed.header if name and name not in (*columns.values(), *lettered)]
 
     for row, record in _records(table, headed):
@@ -69,6 +69,17 @@ def option_number(answer: str, options: Mapping[str, str], place: str) -> str:
         if answer.casefold() in (folded := [name.casefold() for name in names]):
             return str(folded.index(answer.casefold()) + 1)
     raise InputError(f"{place}: the answer {answer!r} is neither the letter nor the text of an option")
+
+
+def _option_columns(table: Headed) -> list[str]:
+    """A, B and so on, or "option 1", "choice_a" and the like, in the order of their names."""
+    by_letter = takewhile(lambda at: at is not None, (table.find([letter]) for letter in ascii_uppercase.lower()))
+    named = sorted(
+        (name for name in table.header if _OPTION.fullmatch(squeezed(name))),
+        key=lambda name: (len(squeezed(name)), squeezed(name)),
+    )
+    columns = named or [table.header[at or 0] for at in by_letter]
+    return columns if len(columns) > 1 else []
 
 
 def _records(table: Table, headed: Headed) -> Iterator[tuple[str, Mapping[str, Any]]]:
