@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable
-from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -37,6 +36,7 @@ def assemble(parts: list[GraphPart]) -> Graph:
     has_name_table = any(part.details["role"] == "nodes" and pc.count(part.nodes["name"]).as_py() for part in parts)
 
     shape = (len(ids), len(relations), len(ids))
+    # Each triple as one number, by split. The empty name is for those to train on.
     keys: dict[str, np.ndarray] = {}
     nothing = np.empty(0, np.int64)
     # Test and dev come first, so that a triple which is also in a training file stays theirs.
@@ -45,15 +45,9 @@ def assemble(parts: list[GraphPart]) -> Graph:
         words = _positions(part.triples["relation"], pa.array(list(relation_of), pa.string()))
         part_keys = np.ravel_multi_index((heads, np.array(list(relation_of.values()))[words], tails), shape)
         rows = np.arange(len(part_keys))
-        keep = partial(_keep, skips, part)
         if if_unnamed := part.if_unnamed or (NOT_IN_NODE_TABLE if has_name_table else ""):
-            rows = keep(rows, is_named[heads] & is_named[tails], if_unnamed)
-        is_first = np.zeros(len(rows), bool)
-        is_first[np.unique(part_keys[rows], return_index=True)[1]] = True
-        rows = keep(rows, is_first, "duplicate")
-        for split, earlier in keys.items():
-            reason = "duplicate" if split == part.set_aside_as else f"also in the {split} file"
-            rows = keep(rows, ~np.isin(part_keys[rows], earlier), reason)
+            rows = _keep(skips, part, rows, is_named[heads] & is_named[tails], if_unnamed)
+        rows = _new_rows(skips, part, rows, part_keys, keys)
         keys[part.set_aside_as] = np.concatenate([keys.get(part.set_aside_as, nothing), part_keys[rows]])
     if not len(keys.get("", nothing)):
         raise InputError(f"{', '.join(part.name for part in parts)}: no usable triples ({skips or 'there are none'})")
@@ -87,6 +81,19 @@ def in_words(relation: str) -> str:
 def _keep(skips: Skips, part: GraphPart, rows: np.ndarray, is_kept: np.ndarray, reason: str) -> np.ndarray:
     skips.add_rows(reason, rows[~is_kept], part.place_of)
     return rows[is_kept]
+
+
+def _new_rows(
+    skips: Skips, part: GraphPart, rows: np.ndarray, keys: np.ndarray, earlier: dict[str, np.ndarray]
+) -> np.ndarray:
+    """Those of `rows` whose triple is in no row before them, of this part or of an earlier one."""
+    is_first = np.zeros(len(rows), bool)
+    is_first[np.unique(keys[rows], return_index=True)[1]] = True
+    rows = _keep(skips, part, rows, is_first, "duplicate")
+    for split, taken in earlier.items():
+        reason = "duplicate" if split == part.set_aside_as else f"also in the {split} file"
+        rows = _keep(skips, part, rows, ~np.isin(keys[rows], taken), reason)
+    return rows
 
 
 def _coded(column: pa.ChunkedArray) -> pa.DictionaryArray:

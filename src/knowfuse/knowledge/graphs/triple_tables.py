@@ -133,9 +133,8 @@ def _by_position(table: Headed) -> dict[str, int]:
             f"{shown} is no known header and no triple{how}; give the columns' names or numbers as {_FLAGS}"
         )
     heads, relations, tails = (Counter(row.text(at) for row in table.rows[::step]) for at in range(3))
-    if len(relations) > 2 * min(len(heads), len(tails)) and 10 * len(relations.keys() & {*heads, *tails}) > len(
-        relations
-    ):
+    are_entities = 10 * len(relations.keys() & {*heads, *tails}) > len(relations)
+    if are_entities and len(relations) > 2 * min(len(heads), len(tails)):
         raise InputError(
             f"{shown}: the second column looks like entities, not relations; give the numbers for {_FLAGS}"
         )
