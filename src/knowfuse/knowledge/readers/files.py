@@ -35,13 +35,13 @@ def read_bytes(path: Path) -> bytes:
 
 def read_text(path: Path, encoding: str | None = None) -> str:
     content = read_bytes(path)
-    encoding = encoding or chardet.detect(content, max_bytes=len(content), include_encodings=ENCODINGS)["encoding"]
     if encoding is None:
-        raise InputError(f"{path.name}: not text in an encoding that we know; name it with --encoding")
+        # chardet names none for text with a few control characters.
+        encoding = chardet.detect(content, max_bytes=len(content), include_encodings=ENCODINGS)["encoding"] or "utf-8"
     try:
         text = content.decode(encoding).removeprefix("\ufeff")
     except (LookupError, UnicodeError) as error:
-        raise InputError(f"{path.name}: --encoding {encoding}: {error}") from error
+        raise InputError(f"{path.name}: not {encoding} text ({error}); name its encoding with --encoding") from error
     if "\0" in text:
         raise InputError(f"{path.name}: not {encoding} text, as it holds a NUL; check --file_format and --encoding")
     return text
