@@ -83,6 +83,17 @@ class GroupTrainer(ExamplesTrainer):
             "examples": self._examples(before[HELD_OUT][1], after[HELD_OUT][1]) if HELD_OUT in probes else [],
         }
 
+    def tails_table(self) -> dict[str, Any]:
+        """What it takes to ask the classifier later: each head as it was worded, the relations, and the tails."""
+        graph, triples = self.graph, self.group.triples
+        heads = np.unique(triples[:, HEAD])
+        return {
+            "heads": dict(zip(graph.names(heads), graph.names(heads, self.args.use_descriptions), strict=True)),
+            "relations": [graph.relations[at] for at in np.unique(triples[:, RELATION])],
+            "tails": graph.names(self.train_dataset.tails),
+            "max_entity_length": self.args.max_entity_length,
+        }
+
     def _measure(self, triples: np.ndarray, ranker: Ranker) -> tuple[dict[str, float], list[tuple[int, int]]]:
         asked, query_of = np.unique(triples[:, [HEAD, RELATION]], axis=0, return_inverse=True)
         queries = self.builder.ask_all(self.graph, asked, self.args.use_descriptions)

@@ -13,7 +13,6 @@ from transformers.trainer_utils import TrainOutput
 
 from ...charts import draw_groups
 from ...knowledge.graphs import Graph, GraphOptions
-from ...knowledge.graphs.graph import HEAD, RELATION
 from ...knowledge.grouping import Group, Grouping
 from ...knowledge.grouping.plan import HELD_OUT
 from ...modeling import BertAdapterFusionQA
@@ -135,18 +134,11 @@ class AdapterFusionTrainer(InfusionTrainer):
             f"{label}, {name!r}: {len(group.triples):,} triples in {len(trainer.train_dataset):,} queries. "
             f"Parameters: {trainable:,} train and {encoder.num_parameters() - trainable:,} are frozen."
         )
+        if len(trainer.train_dataset.tails) == 1:
+            logger.warning("All its triples have the same tail, so it learns nothing; --selection merge pools groups.")
         record = trainer.teach(ranker, all_trained)
         if self.args.should_save:
-            heads = np.unique(group.triples[:, HEAD])
-            tails = {
-                "heads": dict(
-                    zip(self.graph.names(heads), self.graph.names(heads, self.args.use_descriptions), strict=True)
-                ),
-                "relations": [self.graph.relations[at] for at in np.unique(group.triples[:, RELATION])],
-                "tails": self.graph.names(trainer.train_dataset.tails),
-                "max_entity_length": self.args.max_entity_length,
-            }
-            self.workspace.save(trainer.model, record, tails, self.backbone.name)
+            self.workspace.save(trainer.model, record, trainer.tails_table(), self.backbone.name)
         trainer.accelerator.free_memory()
         return record
 
