@@ -64,12 +64,12 @@ def _inspect_lexicon(flags: argparse.Namespace) -> None:
         if flags.method or "_column" not in str(error):
             raise
         raise InputError(f"{error}. If it is a graph, add --method adapter_fusion") from error
-    shown = lexicon.records[:RECORDS_SHOWN]
+    summary, shown = lexicon.summary(), lexicon.records[:RECORDS_SHOWN]
     if flags.json:
-        return print_json({**lexicon.summary(), "examples": [record._asdict() for record in shown]}, indent=2)
-    long_answer_report.print_outline({"knowledge": lexicon.summary()})
+        return print_json({**summary, "examples": [record._asdict() for record in shown]}, indent=2)
+    long_answer_report.print_outline({"knowledge": summary})
     print_table(shown[0]._fields, shown)
-    if not flags.method and len(lexicon.summary().get("categories", ())) > 1:
+    if not flags.method and len(summary.get("categories", ())) > 1:
         say("This is how --method long_answer reads it. For a graph, add --method adapter_fusion.")
     return None
 

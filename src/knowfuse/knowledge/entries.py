@@ -40,11 +40,7 @@ def _fill_down(layout: Layout) -> None:
 def _entries(name: str, layout: Layout) -> Iterator[Entry]:
     yield from (Entry(row.place, problem="above the header") for row in layout.rows_above)
     for row in layout.rows:
-        if row.width > len(layout.header):
-            raise InputError(
-                f"{name}, {row.place}: {row.width} cells where the table has {len(layout.header)} columns; "
-                'put "quotes" around a cell that contains the separator, or name another with --delimiter'
-            )
+        row.check_fits(len(layout.header), name)
         if all(row.text(at).strip() == header for at, header in enumerate(layout.header)):
             yield Entry(row.place, problem="repeated header")
         else:

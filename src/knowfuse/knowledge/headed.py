@@ -65,11 +65,8 @@ class Headed:
 
     def check_widths(self) -> None:
         width = self.width
-        if row := next((row for row in self.rows if row.width > width), None):
-            raise InputError(
-                f"{self.name}, {row.place}: {row.width} cells where the table has {width} columns; "
-                'put "quotes" around a cell that contains the separator, or name another with --delimiter'
-            )
+        for row in self.rows:
+            row.check_fits(width, self.name)
 
     def describe(self, roles: dict[str, int]) -> dict[str, object]:
         return {

@@ -17,11 +17,7 @@ _HEADWORDS = ("term", "entity", "short_form")
 
 def find_layout(table: Table, options: LexiconOptions) -> Layout:
     """Find the header, below a title if there is one, or else make sense of a table that has none."""
-    named = {
-        role: str(column)
-        for role in SENSE_ROLES + ATTRIBUTE_ROLES
-        if (column := getattr(options, f"{role}_column")) is not None
-    }
+    named = options.named_columns(SENSE_ROLES + ATTRIBUTE_ROLES)
     if named.keys() & set(SENSE_ROLES) and named.keys() & set(ATTRIBUTE_ROLES):
         flags = ", ".join(f"--{role}_column" for role in named)
         raise InputError(f"{flags}: name word, sense, sentence and phrase, or entity, category and text, not both")

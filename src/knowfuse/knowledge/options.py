@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..settings import setting
@@ -17,6 +18,10 @@ class FileOptions:
     encoding: str | None = setting(None, "The text encoding, such as utf-8 or gbk. Default: detected.")
     delimiter: str | None = setting(None, "The character between cells, or 'tab'. Default: detected.")
     sheet: str | None = setting(None, "The sheet to read, in a workbook with several.")
+
+    def named_columns(self, roles: Iterable[str]) -> dict[str, str]:
+        """The column that a subclass's `<role>_column` names, for each of `roles` that is given."""
+        return {role: str(column) for role in roles if (column := getattr(self, f"{role}_column")) is not None}
 
 
 @dataclass

@@ -27,6 +27,13 @@ class Row:
         """The number of cells up to the last one that is filled."""
         return next((at for at in range(len(self.cells), 0, -1) if self.cells[at - 1]), 0)
 
+    def check_fits(self, columns: int, source: str) -> None:
+        if self.width > columns:
+            raise InputError(
+                f"{source}, {self.place}: {self.width} cells where the table has {columns} columns; "
+                'put "quotes" around a cell that contains the separator, or name another with --delimiter'
+            )
+
     def items(self, position: int | None) -> list[str]:
         return self.cells[position] if position is not None and position < len(self.cells) else []
 

@@ -11,6 +11,7 @@ from transformers import AutoConfig
 from ..errors import InputError
 from ..modeling import AdapterFusionQAConfig
 from ..tokenization import LongAnswerTokenizer
+from ..training.checkpoints import load_whole
 from ..training.loading import load_tokenizer, loading, read_config, without_checkpoint_keys
 from .kinds import TASKS
 from .task import Task
@@ -50,9 +51,4 @@ def load_tuned(name_or_path: str | Path) -> tuple[Any, Any]:
     name = str(name_or_path)
     if not (tuned_for := read_config(name).get("knowfuse_task")):
         raise InputError(f"{name}: not fine-tuned, so it answers no questions; run `knowfuse finetune` on it")
-    with loading(name):
-        auto_class = TASKS[tuned_for["kind"]].auto_class
-        model, info = auto_class.from_pretrained(name, trust_remote_code=False, output_loading_info=True)
-    if missing := sorted(info["missing_keys"]):
-        raise InputError(f"{name}: the checkpoint is incomplete: it lacks {missing[0]}")
-    return model, load_tokenizer(name)
+    return load_whole(TASKS[tuned_for["kind"]].auto_class, name)

@@ -16,8 +16,13 @@ def load_checkpoint(name_or_path: str | Path) -> tuple[Any, Any]:
     saved_as = (read_config(name).get("architectures") or [""])[0]
     if saved_as not in MODEL_CLASSES:
         raise InputError(f"{name}: not a knowfuse checkpoint; make one with `knowfuse infuse`")
+    return load_whole(MODEL_CLASSES[saved_as], name)
+
+
+def load_whole(model_class: Any, name: str) -> tuple[Any, Any]:
+    """The model and its tokenizer. Raises `InputError` if any weight would be new."""
     with loading(name):
-        model, info = MODEL_CLASSES[saved_as].from_pretrained(name, output_loading_info=True)
+        model, info = model_class.from_pretrained(name, trust_remote_code=False, output_loading_info=True)
     if missing := sorted(info["missing_keys"]):
         raise InputError(f"{name}: the checkpoint is incomplete: it lacks {missing[0]}")
     return model, load_tokenizer(name)

@@ -20,7 +20,7 @@ _ROLES = tuple(NODE_COLUMNS)
 
 
 def with_node_header(table: Table, options: GraphOptions) -> Headed:
-    asked = {squeezed(column) for column in _asked(options).values() if not column.isdecimal()}
+    asked = {squeezed(column) for column in options.named_columns(_ROLES).values() if not column.isdecimal()}
     headed = Headed.of(table, lambda cells: len(set(cells) & (_KNOWN | asked)) > 1)
     # A triple such as "Person, type, class" is no header: it has rows above it, or its relation recurs.
     is_data = any(row.width > 1 for row in headed.rows_above) or headed.values(1).count("".join(headed.header[1:2])) > 1
@@ -39,7 +39,7 @@ def key_column(table: Headed, used: Set[str]) -> tuple[int, int]:
 
 
 def read_nodes(table: Headed, entities: Set[str], options: GraphOptions) -> GraphPart:
-    roles = {role: table.named_by(f"{role}_column", column) for role, column in _asked(options).items()}
+    roles = {role: table.named_by(f"{role}_column", column) for role, column in options.named_columns(_ROLES).items()}
     roles.setdefault("id", key_column(table, entities)[0])
     if not entities & set(table.values(roles["id"])):
         raise InputError(
@@ -97,10 +97,6 @@ def check_one_name_each(nodes: Mapping[Node, str], remedy: str) -> None:
     for node, place in nodes.items():
         if node.name and names.setdefault(node.id, node.name) != node.name:
             raise InputError(f"{place}: {node.id!r} is named both {names[node.id]!r} and {node.name!r}; {remedy}")
-
-
-def _asked(options: GraphOptions) -> dict[str, str]:
-    return {role: str(column) for role in _ROLES if (column := getattr(options, f"{role}_column")) is not None}
 
 
 def _by_position(table: Headed, taken: Mapping[str, int]) -> dict[str, int | None]:

@@ -48,7 +48,7 @@ def holds_triples(table: Table, options: GraphOptions) -> bool | None:
         return names_triples(triples, options)
     if triples.width < len(TRIPLE_COLUMNS):
         return False
-    is_numbered = any(str(getattr(options, f"{role}_column")).isdecimal() for role in TRIPLE_COLUMNS)
+    is_numbered = any(column.isdecimal() for column in options.named_columns(TRIPLE_COLUMNS).values())
     if split_in(table.name):
         return True
     if len(set(triples.values(0))) < len(triples.rows):

@@ -24,7 +24,7 @@ def ends_in(header: list[str]) -> list[str] | None:
 
 
 def with_triple_header(table: Table, options: GraphOptions) -> Headed:
-    asked = {squeezed(column) for column in _asked(options).values() if not column.isdecimal()}
+    asked = {squeezed(column) for column in options.named_columns(TRIPLE_COLUMNS).values() if not column.isdecimal()}
 
     def is_header(cells: list[str]) -> bool:
         if asked:
@@ -37,7 +37,7 @@ def with_triple_header(table: Table, options: GraphOptions) -> Headed:
 
 def names_triples(table: Headed, options: GraphOptions) -> bool:
     """Whether the table's header says that it holds triples."""
-    asked = [column for column in _asked(options).values() if not column.isdecimal()]
+    asked = [column for column in options.named_columns(TRIPLE_COLUMNS).values() if not column.isdecimal()]
     if asked:
         return all(table.find([squeezed(column)]) is not None for column in asked)
     ends = ends_in(list(map(squeezed, table.header)))
@@ -79,12 +79,10 @@ def read_triples(table: Headed, options: GraphOptions) -> GraphPart:
     )
 
 
-def _asked(options: GraphOptions) -> dict[str, str]:
-    return {role: str(column) for role in TRIPLE_COLUMNS if (column := getattr(options, f"{role}_column")) is not None}
-
-
 def _roles(table: Headed, options: GraphOptions) -> dict[str, int]:
-    asked = {role: table.named_by(f"{role}_column", column) for role, column in _asked(options).items()}
+    asked = {
+        role: table.named_by(f"{role}_column", column) for role, column in options.named_columns(TRIPLE_COLUMNS).items()
+    }
     found = _by_header(table) if table.header else {} if asked else _by_position(table)
     # A name or type beside an end that the user chose otherwise is another entity's.
     found = {role: at for role, at in found.items() if asked.get(role.split()[0], at) == at or role.endswith("type")}
