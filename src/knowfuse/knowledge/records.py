@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 GLOSSARY_CATEGORY = "definition"
-CHINESE = re.compile("[\u3400-\u9fff]")
+CHINESE = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
 
 # Exports often spell a line break as backslash and n. Before a lower-case letter it is more likely TeX or a path.
 _SPELLED_BREAK = re.compile(r"(?:\\r)?\\n(?![a-z])")
@@ -51,6 +51,11 @@ class Reading:
 
     entries: Iterable[Entry]
     details: dict[str, object] = field(default_factory=dict)
+
+
+def is_chinese(token: str) -> bool:
+    """Whether this is one Chinese character."""
+    return bool(CHINESE.fullmatch(token))
 
 
 def clean(text: str) -> str:

@@ -22,7 +22,7 @@ SAMPLE_LINES = 200
 
 def read_delimited(path: Path, options: FileOptions) -> Table:
     text = read_text(path, options.encoding)
-    delimiter = _delimiter(path, text, options)
+    delimiter = delimiter_of(path, text, options)
     try:
         rows = list(_rows(path, text, delimiter, quoted=True))
     except InputError:
@@ -36,7 +36,7 @@ def read_delimited(path: Path, options: FileOptions) -> Table:
     return Table(path.name, rows)
 
 
-def _delimiter(path: Path, text: str, options: FileOptions) -> str:
+def delimiter_of(path: Path, text: str, options: FileOptions) -> str:
     if options.delimiter is not None:
         delimiter = "\t" if options.delimiter in ("tab", r"\t") else options.delimiter
         if len(delimiter) != 1 or delimiter in '"\r\n':

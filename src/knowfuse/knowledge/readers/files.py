@@ -33,11 +33,14 @@ def read_bytes(path: Path) -> bytes:
     return content
 
 
+def detect_encoding(content: bytes) -> str:
+    # chardet names none for text with a few control characters.
+    return chardet.detect(content, max_bytes=len(content), include_encodings=ENCODINGS)["encoding"] or "utf-8"
+
+
 def read_text(path: Path, encoding: str | None = None) -> str:
     content = read_bytes(path)
-    if encoding is None:
-        # chardet names none for text with a few control characters.
-        encoding = chardet.detect(content, max_bytes=len(content), include_encodings=ENCODINGS)["encoding"] or "utf-8"
+    encoding = encoding or detect_encoding(content)
     try:
         text = content.decode(encoding).removeprefix("\ufeff")
     except (LookupError, UnicodeError) as error:

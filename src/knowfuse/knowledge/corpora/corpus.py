@@ -1,0 +1,173 @@
+"""Files, folders and data sets as one stream of documents."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ...errors import InputError
+from ..readers import is_path
+from ..records import clean, is_chinese
+from ..skips import Skips
+from .options import CorpusOptions
+from .streams import FORMATS, Rows, Unreadable, file_rows, format_of, hub_rows, numbered
+
+TEXT_COLUMNS = ("text", "content", "context", "正文", "内容", "文本", "passage", "sentence", "text_a")
+NAMES_KEPT = 20
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_UNDECODED = re.compile("[\ud800-\udfff]")
+_ABOUT_A_FOLDER = ("readme", "license", "licence", "dataset_info", "dataset_infos", "state")
+
+
+@dataclass(repr=False)
+class Corpus:
+    """Iterating over it reads the sources anew, a document at a time, and counts what is skipped.
+
+    Example:
+        >>> list(Corpus.load(["广州简称穗。"]))
+        ['广州简称穗。']
+    """
+
+    sources: list[tuple[str, Callable[[], Rows]]]
+    options: CorpusOptions
+    ignored_files: list[str] = field(default_factory=list)
+    skips: Skips = field(default_factory=Skips)
+    used: int = 0
+    characters: int = 0
+
+    @classmethod
+    def load(cls, *sources: Any, **options: Any) -> Corpus:
+        """Each source is a file, a folder, a Hub data set's name, or an iterable of texts or of records with one.
+
+        `options` are the fields of `CorpusOptions`. Nothing is read yet.
+        """
+        if len(sources) == 1 and isinstance(sources[0], list | tuple) and all(map(_names_a_file, sources[0][:1])):
+            sources = tuple(sources[0])
+        if not sources:
+            raise InputError("no corpus was given")
+        corpus = cls([], CorpusOptions(**options))
+        for source in sources:
+            if is_path(source):
+                corpus._add_path(str(source))
+            else:
+                records = source.to_dict("records") if hasattr(source, "iloc") else source
+                corpus.sources.append((type(source).__name__, partial(numbered, records)))
+        return corpus
+
+    def _add_path(self, name: str) -> None:
+        path = Path(name).expanduser()
+        if not path.exists():
+            if not _HUB_NAME.fullmatch(name) or path.parent.is_dir() or _has_known_ending(path):
+                raise InputError(f"{name}: no such file or folder; a Hub data set is named owner/name")
+            self.sources.append((name, partial(hub_rows, name, self.options)))
+            return
+        found = _files_in(path) if path.is_dir() else [path]
+        files = [file for file in found if format_of(file) in FORMATS]
+        if not files:
+            what = "the folder has no file" if path.is_dir() else "not a file"
+            raise InputError(f"{name}: {what} of a corpus: {', '.join(filter(None, FORMATS))}, compressed or not")
+        self.ignored_files += [file.name for file in found if format_of(file) not in FORMATS]
+        self.sources += [(file.name, partial(file_rows, file, self.options)) for file in files]
+
+    def __iter__(self) -> Iterator[str]:
+        self.skips, self.used, self.characters = Skips(), 0, 0
+        for name, rows in self.sources:
+            for text in self._documents(name, rows()):
+                self.used += 1
+                self.characters += len(text)
+                yield text
+                if self.characters >= (self.options.max_corpus_characters or float("inf")):
+                    return
+
+    def _documents(self, name: str, rows: Rows) -> Iterator[str]:
+        column = None
+        for place, row in rows:
+            if isinstance(row, Unreadable):
+                self.skips.add(str(row), f"{name}, {place}")
+                continue
+            if column is None and next(_keys(row), None) is not None:
+                column = self._text_column(row, f"{name}, {place}")
+            for text in list(map(clean, _texts(row, column))) or [""]:
+                if not text:
+                    self.skips.add("no text", f"{name}, {place}")
+                elif _UNDECODED.search(text):
+                    self.skips.add("bytes of another encoding", f"{name}, {place}")
+                else:
+                    yield text
+
+    def _text_column(self, row: Any, place: str) -> str:
+        keys = {key.strip().casefold(): key for key in _keys(row)}
+        wanted = [self.options.text_column.strip().casefold()] if self.options.text_column else TEXT_COLUMNS
+        if column := next((keys[name] for name in wanted if name in keys), None):
+            return column
+        if len(keys) == 1 and not self.options.text_column:
+            return next(iter(keys.values()))
+        shown = ", ".join(key[:30] for key in list(keys.values())[:NAMES_KEPT])
+        raise InputError(f"{place}: no column {wanted[0]!r}; name the text's with --text_column, one of: {shown}")
+
+    def require_chinese(self, counts: Mapping[str, int]) -> None:
+        """`counts` are those of the characters that were read."""
+        if not any(map(is_chinese, counts)):
+            why = f"skipped rows: {self.skips}" if self.skips.counts else f"{self.characters:,} characters were read"
+            raise InputError(
+                f"{self.sources[0][0]}: the corpus has no Chinese in it ({why}); "
+                "if it should, check --corpus_encoding and --text_column"
+            )
+
+    def summary(self) -> dict[str, Any]:
+        """What the last pass read."""
+        return {
+            **self.skips.summary(self.used),
+            "characters": self.characters,
+            "num_sources": len(self.sources),
+            "sources": [name for name, _ in self.sources[:NAMES_KEPT]],
+            "num_ignored_files": len(self.ignored_files),
+            "ignored_files": self.ignored_files[:NAMES_KEPT],
+        }
+
+
+def _names_a_file(source: Any) -> bool:
+    """A list of strings may be files or texts."""
+    if not isinstance(source, str):
+        return is_path(source)
+    return os.path.exists(source) or _has_known_ending(Path(source))  # noqa: PTH110  (`Path` raises for a long text)
+
+
+def _has_known_ending(path: Path) -> bool:
+    return bool(path.suffix) and format_of(path) in FORMATS
+
+
+def _files_in(folder: Path) -> list[Path]:
+    return [
+        file
+        for file in sorted(folder.rglob("*"))
+        if file.is_file()
+        and file.stem.lower() not in _ABOUT_A_FOLDER
+        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+    ]
+
+
+def _keys(value: Any) -> Iterator[str]:
+    """At any depth, since SQuAD's layout keeps its passages three levels down."""
+    if isinstance(value, Mapping):
+        yield from map(str, value)
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from _keys(item)
+
+
+def _texts(value: Any, column: str | None) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _texts(item, column)
+    elif isinstance(value, Mapping):
+        inner = [value[column]] if column in value else [each for each in value.values() if not isinstance(each, str)]
+        yield from _texts(inner, column)
