@@ -10,8 +10,10 @@ import transformers
 
 from .configuration_adapter_fusion import AdapterFusionQAConfig
 from .configuration_long_answer import LongAnswerPromptConfig
+from .configuration_structure import StructureEmbeddingsConfig
 from .modeling_adapter_fusion import BertAdapterFusionQA
 from .modeling_long_answer import BertForLongAnswerPrompt
+from .modeling_structure import BertWithStructureEmbeddings
 from .pipeline_fusion_qa import FusionQAPipeline
 from .pipeline_long_answer import LongAnswerPipeline
 
@@ -21,9 +23,11 @@ __all__ = [
     "AdapterFusionQAConfig",
     "BertAdapterFusionQA",
     "BertForLongAnswerPrompt",
+    "BertWithStructureEmbeddings",
     "FusionQAPipeline",
     "LongAnswerPipeline",
     "LongAnswerPromptConfig",
+    "StructureEmbeddingsConfig",
 ]
 
 # Each type's `AutoModel` class, and every class by its name.
@@ -43,3 +47,4 @@ def _register(config: Any) -> None:
 
 _register(AdapterFusionQAConfig)
 _register(LongAnswerPromptConfig)
+_register(StructureEmbeddingsConfig)

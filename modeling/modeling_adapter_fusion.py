@@ -15,7 +15,6 @@ from typing import Any
 import torch
 from torch import nn
 from transformers import BertModel
-from transformers.models.bert.modeling_bert import BertPooler
 from transformers.utils import ModelOutput, can_return_tuple
 
 from .adapter_layers import Adapter, Fusion, IdentityLinear, OutputWithAdapters, ZeroLinear
@@ -24,6 +23,7 @@ from .configuration_adapter_fusion import AdapterFusionQAConfig
 from .pipeline_fusion_qa import FusionQAPipeline  # noqa: F401  (a checkpoint gets the files that this one imports)
 from .question_inputs import encode_question  # noqa: F401
 from .task_heads import (
+    EncoderWithMLMHead,
     MaskedLMHead,
     MultipleChoiceHead,
     QuestionAnsweringHead,
@@ -142,18 +142,8 @@ class AdapterFusionOutput(ModelOutput):
     fusion_weights: tuple[torch.Tensor, ...] | None = None
 
 
-class BertAdapterFusionQA(AdapterFusionPreTrainedModel, MaskedLMHead):
-    """An encoder like `BertModel`. Until it is fine-tuned, each layer adds the mean of its adapters.
-
-    It keeps the backbone's pooler and MLM head, so that every task head below finds its weights.
-    """
-
-    _auto_class = "AutoModel"
-
-    def __init__(self, config: AdapterFusionQAConfig) -> None:
-        super().__init__(config)
-        self.bert.pooler = BertPooler(config)
-        self.post_init()
+class BertAdapterFusionQA(AdapterFusionPreTrainedModel, EncoderWithMLMHead):
+    """An encoder like `BertModel`. Until it is fine-tuned, each layer adds the mean of its adapters."""
 
     @can_return_tuple
     def forward(

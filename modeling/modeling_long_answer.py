@@ -13,13 +13,13 @@ from typing import Any, ClassVar
 import torch
 from torch import nn
 from torch.nn import functional
-from transformers.models.bert.modeling_bert import BertPooler
 from transformers.utils import ModelOutput, can_return_tuple
 
 from .checkpoint import share_of_step, zero_loss_for
 from .configuration_long_answer import LongAnswerPromptConfig
 from .pipeline_long_answer import LongAnswerPipeline  # noqa: F401  (a checkpoint gets the files that this one imports)
 from .task_heads import (
+    EncoderWithMLMHead,
     MaskedLMHead,
     MultipleChoiceHead,
     QuestionAnsweringHead,
@@ -51,17 +51,13 @@ class LongAnswerOutput(ModelOutput):
     attentions: tuple[torch.Tensor, ...] | None = None
 
 
-class BertForLongAnswerPrompt(MaskedLMHead):
+class BertForLongAnswerPrompt(EncoderWithMLMHead):
     """An encoder like `BertModel` that also scores candidate answers at the slots of a prompt."""
 
     config_class = LongAnswerPromptConfig
-    _auto_class = "AutoModel"
 
-    def __init__(self, config: LongAnswerPromptConfig) -> None:
-        super().__init__(config)
-        self.bert.pooler = BertPooler(config)
-        self.virtual_embeddings = nn.Embedding(config.num_virtual_tokens, config.hidden_size)
-        self.post_init()
+    def add_layers(self) -> None:
+        self.virtual_embeddings = nn.Embedding(self.config.num_virtual_tokens, self.config.hidden_size)
 
     @can_return_tuple
     def forward(

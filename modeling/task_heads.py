@@ -16,6 +16,7 @@ from transformers import (
     BertForSequenceClassification,
     BertForTokenClassification,
 )
+from transformers.models.bert.modeling_bert import BertPooler
 
 from .checkpoint import KnowfusePreTrainedModel, share_of_step
 
@@ -60,3 +61,18 @@ class MultipleChoiceHead(KnowfusePreTrainedModel, BertForMultipleChoice):
 class MaskedLMHead(KnowfusePreTrainedModel, BertForMaskedLM):
     _auto_class = "AutoModelForMaskedLM"
     forward = _averaged_over_step(BertForMaskedLM.forward)
+
+
+class EncoderWithMLMHead(MaskedLMHead):
+    """What `AutoModel` loads. It keeps the backbone's pooler and MLM head, so that each task head finds its own."""
+
+    _auto_class = "AutoModel"
+
+    def __init__(self, config: Any) -> None:
+        super().__init__(config)
+        self.bert.pooler = BertPooler(config)
+        self.add_layers()
+        self.post_init()
+
+    def add_layers(self) -> None:
+        """For what only the method's own training needs."""

@@ -87,3 +87,22 @@ def senses_run(make_trainer):
 @pytest.fixture(scope="session")
 def attributes_run(make_trainer):
     return infused(make_trainer, samples.ATTRIBUTES)
+
+
+@pytest.fixture(scope="session")
+def make_structure_trainer(tiny_bert, tmp_path_factory):
+    from knowfuse import StructureConfig, StructureTrainer
+
+    def make(corpus=samples.CORPUS, knowledge=samples.STRUCTURES, model=tiny_bert, **settings):
+        defaults = {"output_dir": str(tmp_path_factory.mktemp("out")), "max_steps": 3, "max_seq_length": 32}
+        args = StructureConfig(**{**defaults, "bf16": False, "disable_tqdm": True, **settings})
+        return StructureTrainer(model, args, knowledge, corpus=corpus)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def structure_run(make_structure_trainer):
+    trainer = make_structure_trainer(max_steps=150, learning_rate=5e-3, probe_fraction=0.3, num_negatives=8)
+    trainer.report = trainer.infuse()
+    return trainer

@@ -54,6 +54,36 @@ EXAM = [
     }
     for at, (sign, filler) in enumerate(itertools.product(SIGNS.values(), FILLERS))
 ]
+STRUCTURES = {
+    "的": "⿰白勺",
+    "意": "⿱音心",
+    "思": "⿱田心",
+    "是": "⿱日𤴓",
+    "水": "水",
+    "果": "⿻日木",
+    "苹": "⿱艹平",
+    "简": "⿱𥫗间",
+    "称": "⿰禾尔",
+    "穗": "⿰禾惠",
+    "惠": "⿱{7}心",
+    "想": "⿱相心",
+    "草": "⿱艹早",
+    "龘": "⿱龍龖",
+    "靐": "⿱雷⿰雷雷",
+    "呆": "⿱口木",
+    "杏": "⿱木口",
+    "𰻝": "⿺辶⿳穴言心",
+    "𰻞": "⿺辶⿳穴馬心",
+}
+# The tiny BERT knows only 的意思是水果苹. The table has some of these other characters, and some that are not here.
+CORPUS = [
+    f"{first}{second}{third}。"
+    for first, second, third in itertools.product(
+        ["苹果是水果", "简称的意思是穗", "广州简称穗", "龘的意思", "the 7 flu"],
+        ["，是果的意思", "，水是水", " and 苹果的水", "，意思是简称"],
+        ["", "，是的", "，的意思是水果", "，苹果是苹果的果", "，称水"],
+    )
+]
 GLOSSARY = [
     {"term": "apnea", "definition": "a pause in breathing, often in sleep"},
     {"term": "Ménière's disease", "definition": 'a disorder of the "inner" ear; it causes vertigo'},

@@ -9,21 +9,26 @@ from .errors import InputError
 
 if TYPE_CHECKING:
     from .knowledge import Attribute, Lexicon, LexiconOptions, Sense
+    from .knowledge.corpora import Corpus, CorpusOptions
     from .knowledge.graphs import Graph, GraphOptions
     from .knowledge.grouping import Grouping, GroupingOptions
+    from .knowledge.structures import StructureOptions, StructureTable
     from .methods.adapter_fusion import AdapterFusionConfig, AdapterFusionTrainer, join_adapters, rank_tails
     from .methods.export import export
     from .methods.long_answer import LongAnswerConfig, LongAnswerTrainer
+    from .methods.structure import StructureConfig, StructureTrainer
     from .modeling import (
         AdapterFusionQAConfig,
         BertAdapterFusionQA,
         BertForLongAnswerPrompt,
+        BertWithStructureEmbeddings,
         FusionQAPipeline,
         LongAnswerPipeline,
         LongAnswerPromptConfig,
+        StructureEmbeddingsConfig,
     )
     from .tasks import Answerer, FinetuneConfig, FinetuneTrainer
-    from .tokenization import LongAnswerTokenizer
+    from .tokenization import LongAnswerTokenizer, StructureTokenizer
 
 __version__ = "0.1.0"
 
@@ -35,6 +40,9 @@ __all__ = [
     "Attribute",
     "BertAdapterFusionQA",
     "BertForLongAnswerPrompt",
+    "BertWithStructureEmbeddings",
+    "Corpus",
+    "CorpusOptions",
     "FinetuneConfig",
     "FinetuneTrainer",
     "FusionQAPipeline",
@@ -51,6 +59,12 @@ __all__ = [
     "LongAnswerTokenizer",
     "LongAnswerTrainer",
     "Sense",
+    "StructureConfig",
+    "StructureEmbeddingsConfig",
+    "StructureOptions",
+    "StructureTable",
+    "StructureTokenizer",
+    "StructureTrainer",
     "export",
     "join_adapters",
     "rank_tails",
@@ -59,11 +73,14 @@ __all__ = [
 # Importing torch takes seconds, and reading knowledge does not need it, so names are imported on first use.
 _HOMES = {
     "knowledge": ("Attribute", "Lexicon", "LexiconOptions", "Sense"),
+    "knowledge.corpora": ("Corpus", "CorpusOptions"),
     "knowledge.graphs": ("Graph", "GraphOptions"),
     "knowledge.grouping": ("Grouping", "GroupingOptions"),
+    "knowledge.structures": ("StructureOptions", "StructureTable"),
     "methods.adapter_fusion": ("AdapterFusionConfig", "AdapterFusionTrainer", "join_adapters", "rank_tails"),
     "methods.export": ("export",),
     "methods.long_answer": ("LongAnswerConfig", "LongAnswerTrainer"),
+    "methods.structure": ("StructureConfig", "StructureTrainer"),
     "modeling": (
         "AdapterFusionQAConfig",
         "BertAdapterFusionQA",
@@ -71,9 +88,11 @@ _HOMES = {
         "BertForLongAnswerPrompt",
         "LongAnswerPipeline",
         "LongAnswerPromptConfig",
+        "BertWithStructureEmbeddings",
+        "StructureEmbeddingsConfig",
     ),
     "tasks": ("Answerer", "FinetuneConfig", "FinetuneTrainer"),
-    "tokenization": ("LongAnswerTokenizer",),
+    "tokenization": ("LongAnswerTokenizer", "StructureTokenizer"),
 }
 
 

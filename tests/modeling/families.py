@@ -1,6 +1,6 @@
 """The model classes that the checkpoint suite holds to its promises. A new one is a line in `FAMILIES`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from tests import samples
@@ -18,13 +18,16 @@ class Family:
     # A class with a loss, and what it trains on, where that is not `AutoModel` on the infusion's own examples.
     loss_class: str = "AutoModel"
     labelled: Any = None
+    corpus: Any = None
+    settings: dict = field(default_factory=dict)
 
     def trainer(self, backbone, output_dir, **settings):
         from knowfuse.methods import METHODS
 
         trainer_class = METHODS[self.method]
-        settings = {"max_steps": 3, "bf16": False, "disable_tqdm": True, "use_cpu": True, **settings}
-        return trainer_class(backbone, trainer_class.config_class(str(output_dir), **settings), self.knowledge)
+        settings = {"max_steps": 3, "bf16": False, "disable_tqdm": True, "use_cpu": True, **self.settings, **settings}
+        text = {"corpus": self.corpus} if self.corpus else {}
+        return trainer_class(backbone, trainer_class.config_class(str(output_dir), **settings), self.knowledge, **text)
 
 
 # One word is outside the tiny BERT's vocabulary, so that the checkpoints have grown embeddings.
@@ -46,6 +49,13 @@ FAMILIES = {
         is_exportable=False,
         loss_class="AutoModelForSequenceClassification",
         labelled=[(" ".join(samples.FILLERS[: row + 1]), row % 2) for row in range(6)],
+    ),
+    "structure": Family(
+        "structure",
+        "BertWithStructureEmbeddings",
+        samples.STRUCTURES,
+        corpus=samples.CORPUS,
+        settings={"max_seq_length": 16, "mlm_probability": 0.3},
     ),
 }
 

@@ -17,7 +17,8 @@ import knowfuse
 from tests.modeling.families import FAMILIES, ONE_SGD_STEP, TWO_SGD_STEPS
 from tests.samples import stir
 
-TEXTS = ["the bank and the 龘 river today", "flu"]
+# A checkpoint may have added 龘 to its vocabulary, and may compose 靐.
+TEXTS = ["the bank and the 龘 river today", "flu 靐"]
 HEADS = [
     f"AutoModelFor{task}"
     for task in ("SequenceClassification", "TokenClassification", "QuestionAnswering", "MultipleChoice", "MaskedLM")
@@ -74,7 +75,7 @@ def test_1_automodel_loads_it_whole_without_knowfuse(run, stranger):
 
 def test_1_its_pipeline_works_from_the_checkpoint_alone(run, stranger):
     if not run.family.task:
-        pytest.skip("its pipeline comes with fine-tuning, and is tested there")
+        pytest.skip("it has no pipeline of its own before fine-tuning")
     expected = knowfuse.LongAnswerPipeline(run.trainer.model, run.trainer.processing_class, device="cpu")(
         run.family.query
     )
@@ -150,7 +151,8 @@ def test_export_gives_a_stock_bert_with_the_same_states(run, stranger, tmp_path)
             knowfuse.export(run.folder, tmp_path)
         return
     assert stranger["exported"]["class"] == "BertModel"
-    same(stranger["exported"]["states"], run.states)
+    rows = 1 if run.family.method == "structure" else len(TEXTS)
+    same(stranger["exported"]["states"][:rows], run.states[:rows])
 
 
 def collator_of(run):
@@ -181,7 +183,10 @@ def test_7_a_row_does_not_depend_on_its_batch(run):
     model, collate, examples = load(run), collator_of(run), examples_of(run)
     alone = run.trainer.processing_class(TEXTS[1], return_tensors="pt")
     same(model.base_model(**alone)[0][0], run.states[1, : alone["input_ids"].shape[1]])
-    same(model(**collate(examples)).loss, torch.stack([model(**collate([each])).loss for each in examples]).mean())
+    rows = [collate([each]) for each in examples]
+    counts = torch.stack([row["labels"].ne(-100).sum() for row in rows])
+    losses = torch.stack([model(**row).loss for row in rows])
+    same(model(**collate(examples)).loss, (losses * counts).sum() / counts.sum())
 
 
 def test_7_sdpa_checkpointing_and_bf16_agree_with_the_plain_model(run):

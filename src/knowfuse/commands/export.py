@@ -19,5 +19,7 @@ def run(argv: list[str]) -> None:
     from .runtime import quiet_libraries
 
     quiet_libraries()
-    export(flags.checkpoint, flags.output_dir, flags.to_adapters)
+    warning = export(flags.checkpoint, flags.output_dir, flags.to_adapters)
     say(f"Wrote a stock BERT{' and its adapter_setup' if flags.to_adapters else ''} to {flags.output_dir}")
+    if warning:
+        say(warning)

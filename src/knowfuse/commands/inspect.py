@@ -1,16 +1,22 @@
 from __future__ import annotations
 
 import argparse
+from collections import Counter
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 from ..errors import InputError
 from ..knowledge import Lexicon, LexiconOptions
+from ..knowledge.corpora import Corpus, CorpusOptions
 from ..knowledge.graphs import Graph, GraphOptions
 from ..knowledge.graphs.guess import looks_like_graph
 from ..knowledge.grouping import Grouping, GroupingOptions
-from . import adapter_fusion_report, long_answer_report
-from .display import print_json, print_table, say
+from ..knowledge.structures import StructureOptions, StructureTable
+from ..knowledge.structures.rows import looks_like_structures
+from ..knowledge.structures.table import DEFAULT_TABLE
+from . import adapter_fusion_report, long_answer_report, structure_report
+from .display import CELL_LENGTH, print_json, print_table, say
 from .parsing import Parser, values_for
 from .recipes import expand_recipe
 
@@ -26,13 +32,14 @@ def run(argv: list[str]) -> None:
     )
     parser.add_argument("files", nargs="*", metavar="FILE", help="files or folders")
     parser.add_argument("--knowledge", nargs="+", metavar="FILE", help="the same, as `infuse` takes them")
+    parser.add_argument("--corpus", nargs="+", help="text to hold against a table of character structures")
     parser.add_argument("--method", choices=_KINDS, help="read as this method would. Default: by the files and flags")
     parser.add_argument("--json", action="store_true", help="print the report's 'knowledge' object and a few records")
     parser.add_argument("--chart", metavar="FILE", help="draw a graph's groups to a .png, .svg or .pdf file")
-    parser.add_options(LexiconOptions, GraphOptions, GroupingOptions)
+    parser.add_options(LexiconOptions, GraphOptions, GroupingOptions, StructureOptions, CorpusOptions)
     flags = parser.parse_intermixed_args(expand_recipe(argv, only=parser.flag_names))
-    flags.files = flags.files or flags.knowledge
-    if not flags.files:
+    flags.files = flags.files or flags.knowledge or []
+    if not (flags.files or flags.corpus or flags.method == "structure"):
         parser.error("name the files to inspect")
     _KINDS[_method(flags)](flags)
 
@@ -48,12 +55,15 @@ def _method(flags: argparse.Namespace) -> str:
     for_lexicon, for_graph = for_lexicon - for_graph, for_graph - for_lexicon
     if flags.method:
         return flags.method
+    if flags.corpus or given(StructureOptions) - given(GraphOptions) or flags.files == [DEFAULT_TABLE]:
+        return "structure"
     if for_lexicon and for_graph:
         raise InputError(f"--{min(for_lexicon)} is for a lexicon and --{min(for_graph)} for a graph; give one of them")
     options = GraphOptions(**values_for(GraphOptions, flags))
-    is_graph = for_graph or (
-        not for_lexicon and any(looks_like_graph(Path(file).expanduser(), options) for file in flags.files)
-    )
+    paths = [] if for_lexicon or for_graph else [Path(file).expanduser() for file in flags.files]
+    if paths and looks_like_structures(paths[0], options):
+        return "structure"
+    is_graph = for_graph or any(looks_like_graph(path, options) for path in paths)
     return "adapter_fusion" if is_graph else "long_answer"
 
 
@@ -91,4 +101,22 @@ def _inspect_graph(flags: argparse.Namespace) -> None:
     return print_table(columns, shown)
 
 
-_KINDS = {"long_answer": _inspect_lexicon, "adapter_fusion": _inspect_graph}
+def _inspect_structures(flags: argparse.Namespace) -> None:
+    table = StructureTable.load(*flags.files, **values_for(StructureOptions, flags))
+    outline: dict[str, Any] = {}
+    shown = list(table.parts)[:: max(1, len(table) // RECORDS_SHOWN)][:RECORDS_SHOWN]
+    examples = [{"character": each, "parts": " ".join(table.decompose(each))} for each in shown]
+    if flags.corpus:
+        corpus, counts, examples = Corpus.load(*flags.corpus, **values_for(CorpusOptions, flags)), Counter[str](), []
+        for text in corpus:
+            counts.update(text)
+            examples += [{"text": text[:CELL_LENGTH]}] if len(examples) < RECORDS_SHOWN else []
+        corpus.require_chinese(counts)
+        outline = {"corpus": corpus.summary(), "coverage": table.coverage(counts)}
+    if flags.json:
+        return print_json({**table.summary(), **outline, "examples": examples}, indent=2)
+    structure_report.print_outline({"knowledge": table.summary(), **outline})
+    return print_table(list(examples[0]), (list(example.values()) for example in examples))
+
+
+_KINDS = {"long_answer": _inspect_lexicon, "adapter_fusion": _inspect_graph, "structure": _inspect_structures}

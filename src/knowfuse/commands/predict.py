@@ -18,7 +18,8 @@ def run(argv: list[str]) -> None:
     parser.add_argument("checkpoint", help="the folder that `knowfuse infuse` or `knowfuse finetune` wrote")
     asked = parser.add_mutually_exclusive_group(required=True)
     asked.add_argument("--word", help="the word whose senses to rank; goes with --sentence")
-    asked.add_argument("--text", help="the text whose entities and categories to rank")
+    asked.add_argument("--text", help="the text whose entities and categories to rank, or whose [MASK] to fill")
+    asked.add_argument("--character", help="the Chinese character whose parts and nearest characters to show")
     asked.add_argument("--head", help="the graph's entity whose tails to rank; goes with --relation")
     asked.add_argument(
         "--input_file", help="many questions: a table with a header, or a task's file; for --text, also a .txt"
@@ -44,9 +45,7 @@ def run(argv: list[str]) -> None:
     ask = (
         _answer_questions
         if config.get("knowfuse_task")
-        else _rank_tails
-        if config.get("group_names")
-        else _rank_answers
+        else _BY_MODEL_TYPE.get(config.get("model_type"), _rank_answers)
     )
     ask(flags, FileOptions(**values_for(FileOptions, flags)))
 
@@ -102,6 +101,27 @@ def _rank_answers(flags: argparse.Namespace, options: FileOptions) -> None:
             print_json({**query, **answers})
         else:
             _print_ranked(query, answers)
+
+
+def _ask_characters(flags: argparse.Namespace, options: FileOptions) -> None:
+    from ..methods.structure.prediction import describe_character, fill_masks
+
+    if not (flags.character or flags.text):
+        raise InputError(f"{flags.checkpoint}: this model needs --character, or --text with a [MASK]")
+    if flags.text:
+        masks = fill_masks(flags.checkpoint, flags.text, flags.top_k)
+        if flags.json:
+            return print_json({"text": flags.text, "masks": masks})
+        return _print_ranked({"text": flags.text}, {f"mask {at}": ranked for at, ranked in enumerate(masks, 1)})
+    about = describe_character(flags.checkpoint, flags.character, flags.top_k)
+    if flags.json:
+        return print_json(about)
+    say(f"{about['character']} = {' '.join(about['parts'])} ({about['embedding']} embedding)")
+    rows = ([each["label"], " ".join(each["parts"]), f"{each['score']:.3f}"] for each in about["nearest"])
+    return print_table(["nearest", "parts", "cosine"], rows, numbers_from=2)
+
+
+_BY_MODEL_TYPE: dict[Any, Any] = {"knowfuse-adapter-fusion": _rank_tails, "knowfuse-structure": _ask_characters}
 
 
 def _print_ranked(query: dict[str, str], answers: dict[str, list[dict[str, Any]]]) -> None:

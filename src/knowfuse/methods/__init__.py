@@ -3,9 +3,14 @@
 from ..errors import InputError
 from .adapter_fusion import AdapterFusionTrainer
 from .long_answer import LongAnswerTrainer
+from .structure import StructureTrainer
 from .trainer import InfusionTrainer
 
-METHODS: dict[str, type[InfusionTrainer]] = {"long_answer": LongAnswerTrainer, "adapter_fusion": AdapterFusionTrainer}
+METHODS: dict[str, type[InfusionTrainer]] = {
+    "long_answer": LongAnswerTrainer,
+    "adapter_fusion": AdapterFusionTrainer,
+    "structure": StructureTrainer,
+}
 
 
 def trainer_for(method: str) -> type[InfusionTrainer]:

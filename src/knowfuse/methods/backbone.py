@@ -27,27 +27,31 @@ class Backbone:
     tokenizer: Any
 
 
-def load_backbone(name_or_path: str | Path, model_class: Any, dropout: float) -> Backbone:
-    """Raises `InputError` unless this is a BERT with all its encoder's weights."""
+def load_backbone(name_or_path: str | Path, model_class: Any, dropout: float, from_scratch: bool = False) -> Backbone:
+    """Raises `InputError` unless this is a BERT with all its encoder's weights, which `from_scratch` does not read."""
     name = str(name_or_path)
     config = model_class.config_class(**_settings_for(model_class.config_class, name))
     own_dropouts = {key: getattr(config, key) for key in _DROPOUTS}
     config.update(dict.fromkeys(_DROPOUTS, dropout))
     tokenizer = load_tokenizer(name)
-    with loading(name):
-        model, info = model_class.from_pretrained(name, config=config, dtype=torch.float32, output_loading_info=True)
-    model.config.update(own_dropouts)
-    model.config.architectures = [model_class.__name__]
-
-    if lacking := sorted(key for key in info["missing_keys"] if key.startswith(("bert.embeddings", "bert.encoder"))):
-        raise InputError(f"{name}: not a whole BERT: {len(lacking)} weights are missing, such as {lacking[0]}")
     if not all(getattr(tokenizer, key) for key in SPECIAL_TOKENS):
         raise InputError(f"{name}: its tokenizer lacks one of BERT's special tokens")
+    model = model_class(config) if from_scratch else _with_weights(name, model_class, config)
+    model.config.update(own_dropouts)
+    model.config.architectures = [model_class.__name__]
+    return Backbone(public_name(name), model, tokenizer)
+
+
+def _with_weights(name: str, model_class: Any, config: Any) -> Any:
+    with loading(name):
+        model, info = model_class.from_pretrained(name, config=config, dtype=torch.float32, output_loading_info=True)
+    if lacking := sorted(key for key in info["missing_keys"] if key.startswith(("bert.embeddings", "bert.encoder"))):
+        raise InputError(f"{name}: not a whole BERT: {len(lacking)} weights are missing, such as {lacking[0]}")
     if "cls.predictions.transform.dense.weight" in info["missing_keys"]:
         model.config.pretrained_mlm_head = False
         logger.info("The backbone has no MLM head, so it gets a new one, tied to its embeddings.")
         _start_mlm_head(model.cls.predictions)
-    return Backbone(public_name(name), model, tokenizer)
+    return model
 
 
 def _settings_for(config_class: Any, name: str) -> dict[str, Any]:

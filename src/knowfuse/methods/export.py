@@ -8,6 +8,7 @@ import transformers
 
 from ..errors import InputError
 from ..modeling.modeling_adapter_fusion import BertWithAdapters
+from ..modeling.modeling_structure import BertWithComposition
 from ..training.checkpoints import load_checkpoint
 from ..training.output import check_output_dir
 from .adapter_fusion.adapterhub import save_setup
@@ -16,8 +17,10 @@ from .stock import save_stock_tokenizer, stock_model
 SETUP_FOLDER = "adapter_setup"
 
 
-def export(checkpoint: str | Path, output_dir: str | Path, to_adapters: bool = False) -> None:
+def export(checkpoint: str | Path, output_dir: str | Path, to_adapters: bool = False) -> str | None:
     """Write the encoder with its MLM or task head. The prompts and the candidates stay behind.
+
+    Returns a warning for the user if the stock model reads any text differently.
 
     Args:
         to_adapters: Write a model's adapters and fusion beside its backbone, for the `adapters` library.
@@ -27,10 +30,13 @@ def export(checkpoint: str | Path, output_dir: str | Path, to_adapters: bool = F
     has_adapters = model.encoder_class is BertWithAdapters
     if to_adapters and not has_adapters:
         raise InputError(f"{checkpoint}: has no adapters; leave out --to_adapters")
-    if model.encoder_class is not transformers.BertModel and not to_adapters:
+    if model.encoder_class not in (transformers.BertModel, BertWithComposition) and not to_adapters:
         other_way = "; --to_adapters writes it for the `adapters` library" if has_adapters else ""
         raise InputError(f"{checkpoint}: a stock BERT has no place for this model's knowledge{other_way}")
     stock_model(model).save_pretrained(output_dir)
     save_stock_tokenizer(tokenizer, Path(output_dir))
     if to_adapters:
         save_setup(model.bert, Path(output_dir, SETUP_FOLDER))
+    if getattr(model.config, "composition_gate", 0):
+        return "A stock BERT cannot compose: it keeps the added characters, and reads other unknown ones as [UNK]."
+    return None

@@ -24,6 +24,8 @@ class InfusionTrainer(ExamplesTrainer):
     config_class: ClassVar[type[InfusionConfig]]
     knowledge_class: ClassVar[Any]
     options_class: ClassVar[type]
+    # Such a trainer also takes a `corpus`, and has knowledge of its own for when none is given.
+    reads_corpus: ClassVar[bool] = False
 
     def __init__(self, backbone: Backbone, args: InfusionConfig, **kwargs: Any) -> None:
         super().__init__(model=backbone.model, args=args, **kwargs)

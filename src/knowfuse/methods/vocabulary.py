@@ -33,13 +33,12 @@ def extend_vocabulary(backbone: Backbone, texts: Iterable[str]) -> tuple[Tokeniz
     vocabulary = backend.get_vocab()
     pieces = _missing_pieces(backend, unspelled, vocabulary) if isinstance(backend.model, WordPiece) else []
     if pieces:
-        first_id = max(vocabulary.values()) + 1
         # "C" starts from "c" where the backbone has that.
         relatives = [vocabulary.get(piece.lower(), unknown_id) for piece in pieces]
-        _add_embeddings(backbone.model, first_id, relatives)
-        description = json.loads(backend.to_str())
-        description["model"]["vocab"] = vocabulary | {piece: first_id + at for at, piece in enumerate(pieces)}
-        backend = Tokenizer.from_str(json.dumps(description))
+        backend, added = add_pieces(backbone.model, backend, pieces)
+        with torch.no_grad():
+            embeddings = backbone.model.get_input_embeddings().weight
+            embeddings[added] = embeddings[relatives] + torch.randn_like(embeddings[added]) * embeddings.std() / 4
     return backend, {
         "added_tokens": len(pieces),
         "unk_rate_before": len(unspelled) / len(texts),
@@ -57,9 +56,13 @@ def _missing_pieces(backend: Tokenizer, texts: list[str], vocabulary: dict[str, 
 
 
 @torch.no_grad()
-def _add_embeddings(model: Any, first_id: int, relatives: list[int]) -> None:
-    added = slice(first_id, first_id + len(relatives))
+def add_pieces(model: Any, backend: Tokenizer, pieces: list[str]) -> tuple[Tokenizer, slice]:
+    """A WordPiece backend that has these too, and their rows in the model's embeddings, for the caller to start."""
+    vocabulary = backend.get_vocab()
+    first_id = max(vocabulary.values()) + 1
+    added = slice(first_id, first_id + len(pieces))
     model.resize_token_embeddings(max(added.stop, model.config.vocab_size), mean_resizing=False)
-    embeddings, bias = model.get_input_embeddings().weight, model.cls.predictions.bias
-    embeddings[added] = embeddings[relatives] + torch.randn_like(embeddings[added]) * embeddings.std() / 4
-    bias[added] = bias.min()
+    model.cls.predictions.bias[added] = model.cls.predictions.bias.min()
+    description = json.loads(backend.to_str())
+    description["model"]["vocab"] = vocabulary | {piece: first_id + at for at, piece in enumerate(pieces)}
+    return Tokenizer.from_str(json.dumps(description)), added

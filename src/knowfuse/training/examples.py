@@ -28,6 +28,9 @@ class Examples(Dataset[Any]):
     def __getitem__(self, index: int) -> Any:
         return self.build(range(self.size)[index], Random(f"{self.seed} {self.epoch} {index}"))
 
+    def sampler(self, examples_per_step: int) -> Sampler[int]:
+        return SimilarLengthSampler(self, examples_per_step)
+
     @cached_property
     def lengths(self) -> list[int]:
         return [len(self.build(index, Random(f"{self.seed} 0 {index}")).input_ids) for index in range(self.size)]

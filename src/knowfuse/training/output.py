@@ -5,19 +5,24 @@ from __future__ import annotations
 import json
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from ..errors import InputError
 
 REPORT_FILE = "infusion_report.json"
 
 
+def scratch_file(output_dir: str | Path) -> IO[bytes]:
+    """A file that goes when the process does, on the disk where the output will be. Creates no folder."""
+    folder = Path(output_dir)
+    return tempfile.TemporaryFile(dir=next(each for each in (folder, *folder.absolute().parents) if each.exists()))
+
+
 def check_output_dir(path: str | Path, resume_from: str | None = None) -> None:
     """Refuse a folder that holds other work or cannot be written, before any time is spent. Creates nothing."""
     folder = Path(path)
     try:
-        with tempfile.TemporaryFile(dir=next(each for each in (folder, *folder.absolute().parents) if each.exists())):
-            pass
+        scratch_file(folder).close()
     except OSError as error:
         raise InputError(f"{path}: cannot write a folder here: {error.strerror}") from error
     if resume_from and not Path(resume_from, "trainer_state.json").is_file():

@@ -12,7 +12,7 @@ from transformers.trainer import TRAINING_ARGS_NAME
 
 from .. import __version__
 from ..errors import InputError
-from .examples import Examples, SimilarLengthSampler
+from .examples import Examples
 
 
 class ExamplesTrainer(Trainer):
@@ -39,8 +39,8 @@ class ExamplesTrainer(Trainer):
             "torch": str(torch.__version__),
         }
 
-    def _get_train_sampler(self, train_dataset: Any = None) -> SimilarLengthSampler:
-        return SimilarLengthSampler(self.train_dataset, self.args.examples_per_step)
+    def _get_train_sampler(self, train_dataset: Any = None) -> Any:
+        return self.train_dataset.sampler(self.args.examples_per_step)
 
     def _save(self, output_dir: str | None = None, state_dict: Any = None) -> None:
         super()._save(output_dir, state_dict)

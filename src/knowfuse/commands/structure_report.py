@@ -1,0 +1,70 @@
+"""A table of character structures, a corpus and their infusion's report in the terminal."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .display import print_skips, print_table, say
+
+LABELS = {
+    "overall": "all characters",
+    "common": "common (90% of the text)",
+    "middle": "middle (the next 9%)",
+    "rare": "rare (the last 1%)",
+    "unknown": "unknown to the backbone",
+    "beside_unknown": "beside an unknown one",
+}
+
+
+def print_outline(outline: dict[str, Any]) -> None:
+    table = outline["knowledge"]
+    names = ", ".join(source["name"] for source in table["sources"])
+    say(
+        f"Read {table['read']:,} rows of {names} and used {table['used']:,}: characters built from "
+        f"{table['components']:,} components."
+    )
+    print_skips(table)
+    if corpus := outline.get("corpus"):
+        coverage = outline["coverage"]
+        say(f"Read {corpus['read']:,} documents and used {corpus['used']:,}, with {corpus['characters']:,} characters.")
+        print_skips(corpus)
+        if corpus["ignored_files"]:
+            say(
+                f"  Left out {corpus['num_ignored_files']:,} files of other kinds: {', '.join(corpus['ignored_files'])}"
+            )
+        missing = f" Not in it: {' '.join(shown)}" if (shown := coverage["most_frequent_missing"]) else ""
+        say(
+            f"  The table has {coverage['in_table']:,} of its {coverage['characters']:,} different Chinese characters "
+            f"({coverage['share_of_text']:.2%} of their occurrences).{missing}"
+        )
+
+
+def print_report(report: dict[str, Any]) -> None:
+    probe, parts, vocabulary = report["probe"], report["parts_probe"], report["vocabulary"]
+    if probe["n"]:
+        headers = ["masked-character accuracy", "n", "no model", "before", "after", "gain (95% interval)"]
+        print_table(headers, (_row(name, band) for name, band in probe["bands"].items()), numbers_from=1)
+        if report["settings"]["word_task"] != "mlm":
+            say("The probe uses masks, which this word task does not train on.")
+        elif not report["settings"]["from_scratch"]:
+            say("Any training on this text brings gains. For the structure's share, compare with --no_structure_loss.")
+    else:
+        say("No Chinese was held out, so there is no measure of how the model does on text that it has not seen.")
+    if parts["n"]:
+        say(
+            f"From its parts alone, {parts['after']['top_100']:.1%} of {parts['n']:,} held-out characters rank their "
+            f"embedding in the top 100 of {parts['candidates']:,} (chance: {parts['chance']:.1%})."
+        )
+    say(
+        f"Added {vocabulary['added_tokens']:,} characters; {vocabulary['composed_characters']:,} more are composed. "
+        f"[UNK] before and after: {vocabulary['chinese_unk_rate_before']:.3%} and "
+        f"{vocabulary['chinese_unk_rate_after']:.3%} of Chinese characters, {vocabulary['unk_rate_before']:.2%} and "
+        f"{vocabulary['unk_rate_after']:.2%} of all tokens."
+    )
+
+
+def _row(name: str, band: dict[str, Any]) -> list[str]:
+    gain = band["gain"]
+    interval = " ({:+.1f} to {:+.1f})".format(*(100 * end for end in gain["interval"])) if gain["interval"] else ""
+    accuracies = (f"{band[key]['value']:.1%}" for key in ("baseline", "before", "after"))
+    return [LABELS[name], f"{band['n']:,}", *accuracies, f"{100 * gain['value']:+.1f}{interval}"]

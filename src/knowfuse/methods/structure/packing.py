@@ -1,0 +1,106 @@
+"""One pass over a corpus: hold documents out, count characters, and pack the rest where any passage can be read."""
+
+from __future__ import annotations
+
+import hashlib
+import heapq
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from ...errors import InputError
+from ...training.output import scratch_file
+
+# Longer documents are cut, so that one book can be partly held out.
+LONGEST_DOCUMENT = 2000
+CHARACTERS_PER_WRITE = 2**18
+_CODE_POINTS = 0x110000
+
+
+def draw_for(text: str, seed: int) -> float:
+    """A number in [0, 1) that follows from the text, so that a repeated text falls on the same side of a split."""
+    return int.from_bytes(hashlib.blake2b(f"{seed} {text}".encode(), digest_size=8).digest(), "big") / 2**64
+
+
+@dataclass
+class PackedText:
+    """The training documents, each closed by a line break, as code points on disk; and those that were held out."""
+
+    code_points: np.ndarray
+    counts: dict[str, int]
+    held_out: list[str]
+
+    def __len__(self) -> int:
+        return len(self.code_points)
+
+    def read(self, start: int, length: int) -> str:
+        """Past the end it goes on from the beginning."""
+        at = np.arange(start, start + min(length, len(self))) % len(self)
+        return self.code_points[at].tobytes().decode("utf-32-le")
+
+    def sample(self, characters: int) -> str:
+        """All of the text, or stretches from all over it."""
+        stretches = characters // LONGEST_DOCUMENT
+        if len(self) <= characters:
+            return self.read(0, len(self))
+        return "\n".join(self.read(at * len(self) // stretches, LONGEST_DOCUMENT) for at in range(stretches))
+
+
+class HoldOut:
+    """Keeps the documents with the lowest draws, up to a share of all and a number of characters."""
+
+    def __init__(self, fraction: float, max_characters: int, seed: int) -> None:
+        self.below, self.room, self.seed = fraction, max_characters, seed
+        self.heap: list[tuple[float, str]] = []
+        self.texts: set[str] = set()
+
+    def others(self, documents: Iterable[str]) -> Iterator[str]:
+        """The documents that are not held out. No copy of one that ends up held out is among them."""
+        for text in documents:
+            if (draw := draw_for(text, self.seed)) >= self.below:
+                yield text
+            elif text not in self.texts:
+                heapq.heappush(self.heap, (-draw, text))
+                self.texts.add(text)
+                self.room -= len(text)
+                while self.room < 0 and len(self.heap) > 1:
+                    highest, released = heapq.heappop(self.heap)
+                    self.texts.remove(released)
+                    self.below, self.room = -highest, self.room + len(released)
+                    yield released
+
+    def documents(self) -> list[str]:
+        return [text for _, text in sorted(self.heap)]
+
+
+def pack(corpus: Iterable[str], hold_out: HoldOut, output_dir: str | Path) -> PackedText:
+    pieces = (text[at : at + LONGEST_DOCUMENT] for text in corpus for at in range(0, len(text), LONGEST_DOCUMENT))
+    counts = np.zeros(_CODE_POINTS, np.int64)
+    try:
+        with scratch_file(output_dir) as file:
+            for chunk in _chunks(hold_out.others(pieces)):
+                file.write(encoded := chunk.encode("utf-32-le"))
+                found = np.bincount(np.frombuffer(encoded, "<u4"))
+                counts[: len(found)] += found
+            code_points = _mapped(file)
+    except OSError as error:
+        raise InputError(f"{output_dir}: the packed corpus takes 4 bytes per character here: {error}") from error
+    return PackedText(code_points, {chr(at): int(counts[at]) for at in counts.nonzero()[0]}, hold_out.documents())
+
+
+def _chunks(documents: Iterable[str]) -> Iterator[str]:
+    lines, size = [], 0
+    for text in documents:
+        lines.append(text + "\n")
+        if (size := size + len(text) + 1) >= CHARACTERS_PER_WRITE:
+            yield "".join(lines)
+            lines, size = [], 0
+    yield "".join(lines)
+
+
+def _mapped(file: IO[bytes]) -> np.ndarray:
+    file.flush()
+    return np.memmap(file, "<u4", "r") if file.tell() else np.zeros(0, "<u4")

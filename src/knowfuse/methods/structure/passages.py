@@ -1,0 +1,57 @@
+"""Packed text as rows of tokens, grouped into the words of a segmenter."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import rjieba
+
+from ...tokenization import StructureTokenizer
+
+
+@dataclass
+class Passage:
+    """`words` are the positions of each word's tokens. Special tokens belong to none."""
+
+    ids: list[int]
+    words: list[range]
+
+
+class PassageEncoder:
+    """A line break between documents becomes `[SEP]`, while a "[SEP]" in the text stays text."""
+
+    def __init__(self, tokenizer: StructureTokenizer) -> None:
+        self.tokenizer = tokenizer
+        self.first, self.separator, self.unknown = tokenizer.convert_tokens_to_ids(
+            [tokenizer.cls_token, tokenizer.sep_token, tokenizer.unk_token]
+        )
+        self.special = set(tokenizer.all_special_ids)
+
+    def __call__(self, text: str, length: int) -> Passage:
+        """At most `length` tokens, from the start of `text`."""
+        passage = Passage([self.first], [])
+        for line in text.split("\n"):
+            if (room := length - len(passage.ids) - 1) < 1:
+                break
+            if line:
+                self._add(line, room, passage)
+        return passage
+
+    def _add(self, line: str, room: int, passage: Passage) -> None:
+        encoded = self.encode(line)
+        ids, offsets = encoded["input_ids"][:room], encoded.encodings[0].offsets[:room]
+        word_at = [start for word, start, _ in rjieba.tokenize(line) for _ in word]
+        # The pieces of one "word" of the tokenizer's, such as a number, go with its first piece.
+        starts: dict[int, int] = {}
+        keys = [starts.setdefault(word, word_at[span[0]]) for word, span in zip(encoded.word_ids(), offsets)]  # noqa: B905
+        at = len(passage.ids)
+        for _, tokens in groupby(keys):
+            passage.words.append(range(at, at := at + len(list(tokens))))
+        passage.ids += [*ids, self.separator]
+
+    def encode(self, text: str) -> Any:
+        encoded = self.tokenizer(text, add_special_tokens=False, split_special_tokens=True, verbose=False)
+        encoded["input_ids"] = [self.unknown if each in self.special else each for each in encoded["input_ids"]]
+        return encoded

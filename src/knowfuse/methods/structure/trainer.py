@@ -1,0 +1,163 @@
+from __future__ import annotations
+
+import copy
+import logging
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import torch
+from tqdm.auto import tqdm
+from transformers import set_seed
+
+from ...charts import draw_frequencies
+from ...errors import InputError
+from ...knowledge.corpora import Corpus
+from ...knowledge.records import is_chinese
+from ...knowledge.structures import StructureOptions, StructureTable
+from ...modeling import BertWithStructureEmbeddings
+from ...training.output import check_output_dir
+from ..backbone import load_backbone
+from ..trainer import InfusionTrainer
+from .config import StructureConfig
+from .coverage import unknown_rates
+from .examples import StructureCollator, StructureExamples
+from .packing import HoldOut, PackedText, pack
+from .parts_probe import parts_report, rank_from_parts
+from .preparation import prepare
+from .probe import Answers, CharacterProbe
+
+logger = logging.getLogger(__name__)
+
+CHART_FILE = "frequencies.png"
+CHARACTERS_FOR_RATES = 200_000
+
+
+class StructureTrainer(InfusionTrainer):
+    """Trains a BERT on a corpus, with the structure of Chinese characters.
+
+    Args:
+        model: The backbone's Hub id or folder.
+        args: The settings, or just the output folder.
+        knowledge: A `StructureTable`, or anything that `StructureTable.load` takes. Default: BabelStone's table.
+        corpus: A `Corpus`, or anything that `Corpus.load` takes.
+        kwargs: For `Trainer`, such as `callbacks`.
+
+    Example:
+        >>> report = StructureTrainer("google-bert/bert-base-chinese", "out", corpus="records.txt").infuse()
+    """
+
+    method = "structure"
+    config_class = StructureConfig
+    knowledge_class = StructureTable
+    options_class = StructureOptions
+    reads_corpus = True
+
+    def __init__(
+        self,
+        model: str | Path,
+        args: StructureConfig | str | Path,
+        knowledge: Any = None,
+        *,
+        corpus: Any,
+        **kwargs: Any,
+    ) -> None:
+        args = copy.copy(args) if isinstance(args, StructureConfig) else StructureConfig(output_dir=str(args))
+        check_output_dir(args.output_dir, args.resume_from_checkpoint)
+        self.corpus = corpus if isinstance(corpus, Corpus) else Corpus.load(corpus)
+        self.table = knowledge if isinstance(knowledge, StructureTable) else StructureTable.load(knowledge or ())
+
+        set_seed(args.seed)
+        backbone = load_backbone(model, BertWithStructureEmbeddings, args.dropout, args.from_scratch)
+        if args.max_seq_length > (longest := backbone.model.config.max_position_embeddings):
+            raise InputError(f"--max_seq_length: the backbone takes at most {longest} tokens")
+        self.text = _packed(self.corpus, args)
+        backbone.model.config.update({"balance_weight": args.balance_weight})
+        if args.word_task == "plm":
+            backbone.model.add_position_head()
+        tokenizer, self.characters = prepare(backbone, self.table, self.text.counts, args)
+
+        examples = StructureExamples(self.text, tokenizer, self.characters, args)
+        self.probe = CharacterProbe(self.text, examples.encode, backbone.tokenizer.get_vocab(), args.max_seq_length)
+        args.fit_defaults(backbone.model.config, len(examples))
+        if args.lamb:
+            kwargs.setdefault("optimizer_cls_and_kwargs", _lamb(args))
+        collator = StructureCollator(tokenizer, self.characters)
+        super().__init__(
+            backbone, args, train_dataset=examples, data_collator=collator, processing_class=tokenizer, **kwargs
+        )
+        logger.info(
+            f"Training on {len(examples):,} passages of {args.max_seq_length} tokens. Held out for the probe: "
+            f"{len(self.text.held_out):,} documents (--probe_fraction 0 holds out none)."
+        )
+
+    def outline(self) -> dict[str, Any]:
+        return {
+            "knowledge": self.table.summary(),
+            "corpus": self.corpus.summary(),
+            "coverage": self.table.coverage(self.text.counts),
+        }
+
+    def train(self, *args: Any, **kwargs: Any) -> Any:
+        # The gate is not learned: halfway between `[UNK]` and its parts a character is read worse than as either.
+        self.model.config.composition_gate = float(self.args.compose_characters)
+        return super().train(*args, **kwargs)
+
+    def infuse(self) -> dict[str, Any]:
+        before, parts_before = self.measure("Probe before", as_backbone=True), self._rank_from_parts()
+        result = self.train(resume_from_checkpoint=self.args.resume_from_checkpoint)
+        self.check_weights_are_finite()
+        self.save_model()
+        findings = {
+            "split": {"passages": len(self.train_dataset), "held_out_documents": len(self.text.held_out)},
+            "probe": self.probe.report(before, self.measure("Probe after")),
+            "parts_probe": parts_report(self.characters, parts_before, self._rank_from_parts()),
+            "vocabulary": self._vocabulary_figures(),
+        }
+        if self.args.should_save:
+            counts = {each: count for each, count in self.text.counts.items() if is_chinese(each)}
+            draw_frequencies(counts, self.table.exposures(counts), Path(self.args.output_dir, CHART_FILE))
+        return self.write_report(findings, result)
+
+    @torch.no_grad()
+    def measure(self, label: str = "Probe", as_backbone: bool = False) -> Answers:
+        is_quiet = self.args.disable_tqdm or not self.is_world_process_zero()
+        with self.accelerator.autocast():
+            size = self.args.per_device_eval_batch_size
+            return self.probe.run(self.model.eval(), size, None if is_quiet else label, as_backbone)
+
+    def _rank_from_parts(self) -> dict[str, float] | None:
+        return rank_from_parts(self.model, self.processing_class, self.characters)
+
+    def _vocabulary_figures(self) -> dict[str, Any]:
+        """The rates are those of held-out text, whose characters had no chance to be added."""
+        texts = self.text.held_out or self.text.sample(CHARACTERS_FOR_RATES).split("\n")
+        before, after = (unknown_rates(each, texts) for each in (self.backbone.tokenizer, self.processing_class))
+        known = len(self.characters.fitted) + len(self.characters.held_out) + len(self.characters.added)
+        return {
+            "added_tokens": len(self.characters.added),
+            "composed_characters": self.model.config.num_composed_characters - known,
+            "parts": self.model.config.num_parts - 1,
+            "unk_rate_before": before[0],
+            "unk_rate_after": after[0],
+            "chinese_unk_rate_before": before[1],
+            "chinese_unk_rate_after": after[1],
+        }
+
+
+def _packed(corpus: Corpus, args: StructureConfig) -> PackedText:
+    hold_out = HoldOut(args.probe_fraction, args.max_probe_samples * args.max_seq_length, args.seed)
+    is_quiet = args.disable_tqdm or args.process_index > 0
+    documents = tqdm(corpus, "Reading the corpus", unit=" documents", delay=2, disable=is_quiet)
+    text = pack(documents, hold_out, args.output_dir)
+    corpus.require_chinese(Counter("".join(text.held_out)) + Counter(text.counts))
+    if not any(map(is_chinese, text.counts)):
+        raise InputError("all of the corpus's Chinese was held out; give more of it, or --probe_fraction 0")
+    return text
+
+
+def _lamb(args: StructureConfig) -> tuple[Any, dict[str, Any]]:
+    # Imported here since it takes seconds.
+    from pytorch_optimizer import Lamb
+
+    return Lamb, {"lr": args.learning_rate, "betas": (args.adam_beta1, args.adam_beta2)}

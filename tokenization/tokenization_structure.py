@@ -1,0 +1,95 @@
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from .tables import TokenizerWithTables
+
+# As in `configuration_structure.py`, which a tokenizer's code cannot import.
+FIRST_COMPOSED_ID = 1_000_000
+
+
+class StructureTokenizer(TokenizerWithTables):
+    """The backbone's tokenizer, with the characters that an infusion added and every character's parts.
+
+    Where the vocabulary has only `[UNK]` for a character of the table, its id is `FIRST_COMPOSED_ID` plus its code
+    point. So structure follows from `input_ids` alone: any collator or pipeline carries it, and a mask hides it.
+
+    Example:
+        >>> tokenizer.decompose("穗")
+        ['⿰', '禾', '惠']
+    """
+
+    def decompose(self, character: str) -> list[str]:
+        """The operators and components that the model has for a character. None for any other token."""
+        return self.tables["structures"].get(character, "").split()
+
+    @cached_property
+    def part_vocabulary(self) -> dict[str, int]:
+        """Operators and components have ids and embeddings of their own: the component 禾 is not the character 禾."""
+        return {part: number for number, part in enumerate(self.tables["parts"])}
+
+    def get_structure_ids(self, input_ids: Any) -> list[Any]:
+        """Each token's ids in `part_vocabulary`, padded with 0, for one id or for lists or tensors of any shape."""
+        input_ids = input_ids.tolist() if hasattr(input_ids, "tolist") else input_ids
+        if not isinstance(input_ids, int):
+            return [self.get_structure_ids(each) for each in input_ids]
+        ids = [self.part_vocabulary[part] for part in self.decompose(self.convert_ids_to_tokens(input_ids))]
+        return ids + [0] * (self.tables["structure_length"] - len(ids))
+
+    def convert_ids_to_tokens(self, ids: Any, skip_special_tokens: bool = False) -> Any:
+        if isinstance(ids, int):
+            return chr(ids - FIRST_COMPOSED_ID) if ids >= FIRST_COMPOSED_ID else super().convert_ids_to_tokens(ids)
+        skipped = set(self.all_special_ids if skip_special_tokens else ())
+        return [self.convert_ids_to_tokens(each) for each in map(int, ids) if each not in skipped]
+
+    def tokenize(self, text: str, pair: str | None = None, add_special_tokens: bool = False, **kwargs: Any) -> Any:
+        return self.convert_ids_to_tokens(self.encode(text, pair, add_special_tokens=add_special_tokens, **kwargs))
+
+    def _convert_token_to_id_with_added_voc(self, token: str) -> int:
+        known = self.backend_tokenizer.token_to_id(token)
+        return self._id_of_unknown(token) if known is None else known
+
+    def _id_of_unknown(self, token: str) -> int:
+        return FIRST_COMPOSED_ID + ord(token) if token in self.tables.get("structures", ()) else self.unk_token_id
+
+    def _decode(
+        self, token_ids: Any, skip_special_tokens: bool = False, clean_up_tokenization_spaces: Any = None, **kwargs: Any
+    ) -> str:
+        ids = token_ids["input_ids"] if isinstance(token_ids, dict) else token_ids
+        ids = [ids] if isinstance(ids, int) else ids
+        if max(ids, default=0) < FIRST_COMPOSED_ID:
+            return super()._decode(ids, skip_special_tokens, clean_up_tokenization_spaces, **kwargs)
+        return self.convert_tokens_to_string(self.convert_ids_to_tokens(ids, skip_special_tokens))
+
+    def _encode_plus(self, text: Any, text_pair: Any = None, **kwargs: Any) -> Any:
+        encoded = super()._encode_plus(text, text_pair, **kwargs)
+        is_split = kwargs.get("is_split_into_words")
+        is_batch = not isinstance(text, str) and (not is_split or (text and not isinstance(text[0], str)))
+        if not is_batch:
+            return self._compose(encoded, [(text, text_pair)], is_split)
+        return self._compose(encoded, text if text_pair is None else list(zip(text, text_pair, strict=True)), is_split)
+
+    def _batch_encode_plus(self, batch_text_or_text_pairs: Any, **kwargs: Any) -> Any:
+        """Only transformers 4 calls this."""
+        encoded = super()._batch_encode_plus(batch_text_or_text_pairs, **kwargs)
+        return self._compose(encoded, batch_text_or_text_pairs, kwargs.get("is_split_into_words"))
+
+    def _compose(self, encoded: Any, samples: Sequence[Any], is_split: bool | None) -> Any:
+        """Give each `[UNK]` that stands for one character of the table that character's id, in place."""
+        unknown, rows = self.unk_token_id, encoded["input_ids"]
+        rows = [rows] if isinstance(rows, list) and not (rows and isinstance(rows[0], list)) else rows
+        sample_of = encoded.get("overflow_to_sample_mapping", range(len(rows)))
+        for row, encoding in enumerate(encoded.encodings or ()):
+            ids, at = encoding.ids, -1
+            for _ in range(ids.count(unknown)):
+                at = ids.index(unknown, at + 1)
+                text = samples[sample_of[row]]
+                if not isinstance(text if not is_split else text[0], str):
+                    text = text[encoding.token_to_sequence(at)]
+                start, end = encoding.token_to_chars(at)
+                token = (text[encoding.token_to_word(at)] if is_split else text)[start:end]
+                if token in self.tables.get("structures", ()):
+                    rows[row][at] = FIRST_COMPOSED_ID + ord(token)
+        return encoded
