@@ -19,7 +19,6 @@ class StructureEmbeddingsConfig(KnowfuseConfig):
         unk_token_id: The id of `[UNK]`.
         predicts_positions: Whether there is a head that finds where shuffled tokens went.
         balance_weight: Weight of the structure loss on sampled characters, among which the rare are as likely as any.
-        structure_temperature: Products of rebuilt and true embeddings are divided by this before the sigmoid.
     """
 
     model_type = "knowfuse-structure"
@@ -43,7 +42,6 @@ class StructureEmbeddingsConfig(KnowfuseConfig):
         unk_token_id: int = 100,
         predicts_positions: bool = False,
         balance_weight: float = 1.0,
-        structure_temperature: float = 1.0,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -54,4 +52,3 @@ class StructureEmbeddingsConfig(KnowfuseConfig):
         self.unk_token_id = unk_token_id
         self.predicts_positions = predicts_positions
         self.balance_weight = balance_weight
-        self.structure_temperature = structure_temperature

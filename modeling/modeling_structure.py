@@ -29,6 +29,8 @@ from .task_heads import (
 )
 
 PADDING = -100
+# The product of a typical embedding with itself is this many logits, whatever the embeddings' scale.
+SHARPNESS = 16
 
 
 class BertWithComposition(BertModel):
@@ -171,10 +173,10 @@ class BertWithStructureEmbeddings(StructurePreTrainedModel, EncoderWithMLMHead):
     def _match_loss(self, rebuilt: torch.Tensor, ids: torch.Tensor, negative_ids: torch.Tensor) -> torch.Tensor:
         """`(B, N)`: -log σ(own score) - mean log σ(-score of a negative), for `(B, N, H)` sums of parts."""
         embeddings, centre = self.get_input_embeddings(), self.bert.structure.centre.detach()
-        rebuilt = rebuilt / self.config.structure_temperature
-        own = (rebuilt * (embeddings(ids) - centre)).sum(-1)
         # A rare character is a negative far more often than a target, and would only drift.
-        others = rebuilt @ (embeddings(negative_ids) - centre).detach().float().mT
+        negatives = (embeddings(negative_ids) - centre).detach().float()
+        rebuilt = rebuilt * SHARPNESS / negatives.square().sum(-1).mean(1)[:, None, None]
+        own, others = (rebuilt * (embeddings(ids) - centre)).sum(-1), rebuilt @ negatives.mT
         is_other = ids[..., None] != negative_ids[:, None]
         negative = (functional.softplus(others) * is_other).sum(-1) / is_other.sum(-1).clamp(min=1)
         return functional.softplus(-own) + negative

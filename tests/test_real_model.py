@@ -5,11 +5,17 @@ import subprocess
 import sys
 from importlib.metadata import distribution
 from pathlib import Path
+from random import Random
 
 import pytest
 import torch
+from transformers import BertModel
 
+from knowfuse.knowledge.structures.sequences import ARITY
+from knowfuse.methods.structure.parts_probe import rank_from_parts
 from tests.samples import ATTRIBUTES, QUESTIONS, SENSES
+
+CHINESE_BERT = "google-bert/bert-base-chinese"
 
 
 @pytest.mark.real
@@ -52,3 +58,62 @@ def test_a_gpu_trains_adapters_and_their_fusion_in_half_precision(make_graph_tra
     assert infusion.infuse()["trained_probe"]["after"] > 0.9
     tuning = make_finetuner(QUESTIONS, model=infusion.args.output_dir, learning_rate=3e-3, **{precision: True})
     assert tuning.finetune()["eval_accuracy"] == 1
+
+
+@pytest.fixture(scope="module")
+def chinese(make_structure_trainer):
+    """`bert-base-chinese` with the default table, before any training."""
+    return make_structure_trainer(["广州简称穗。"], None, CHINESE_BERT)
+
+
+@torch.no_grad()
+def states_of(model, tokenizer, texts):
+    return model.eval().base_model(**tokenizer(texts, padding=True, return_tensors="pt").to(model.device))[0].cpu()
+
+
+@pytest.mark.real
+def test_the_default_table_has_all_of_the_chinese_berts_characters_and_ranks_half_from_their_parts(chinese):
+    characters = [
+        token for token in chinese.backbone.tokenizer.get_vocab() if len(token) == 1 and "一" <= token <= "鿿"
+    ]
+    assert len(characters) == 7321 and all(map(chinese.processing_class.decompose, characters))
+    assert ["".join(chinese.processing_class.decompose(each)) for each in "简称的"] == ["⿱竹间", "⿰禾尔", "⿰白勺"]
+    assert rank_from_parts(chinese.model, chinese.processing_class, chinese.characters)["top_100"] >= 0.5
+
+
+@pytest.mark.real
+def test_before_training_it_is_the_chinese_bert(chinese):
+    texts = ["广州简称穗，是大湾区的中心城市。", "患者做了“CT”检查, 2 days ago"]
+    backbone = BertModel.from_pretrained(CHINESE_BERT)
+    expected = states_of(backbone, chinese.backbone.tokenizer, texts)
+    torch.testing.assert_close(states_of(chinese.model, chinese.processing_class, texts), expected)
+
+
+@pytest.mark.real
+def test_unknown_characters_differ_and_lie_near_those_that_share_their_components(chinese, monkeypatch):
+    monkeypatch.setattr(chinese.model.config, "composition_gate", 1.0)
+    tokenizer, known, random = chinese.processing_class, list(chinese.characters.fitted), Random(0)
+    unknown = random.sample(sorted(set(map(chr, range(0x4E00, 0x9FA6))) - tokenizer.get_vocab().keys()), 24)
+
+    def states(characters):
+        texts = [f"这是{character}字。" for character in characters]
+        return torch.nn.functional.normalize(states_of(chinese.model, tokenizer, texts)[:, 3])
+
+    own, others, nearer = states(unknown), states(random.sample(known, 24)), []
+    assert (own @ own.T).triu(1).max() < 0.999
+    for character, state in zip(unknown, own, strict=True):
+        components = set(tokenizer.decompose(character)) - ARITY.keys()
+        if kin := [each for each in known if components & set(tokenizer.decompose(each))]:
+            nearer.append((states(random.choices(kin, k=6)) @ state).mean() > (others @ state).mean())
+    assert sum(nearer) >= 0.8 * len(unknown)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("word_task", ["mlm", "plm"])
+@pytest.mark.parametrize("precision", ["bf16", "fp16"])
+def test_a_gpu_trains_on_structure_in_half_precision(make_structure_trainer, word_task, precision):
+    trainer = make_structure_trainer(word_task=word_task, max_steps=60, learning_rate=3e-3, **{precision: True})
+    batch = trainer._prepare_inputs(trainer.data_collator([trainer.train_dataset[index] for index in range(8)]))
+    before = trainer.model(**batch).loss
+    trainer.infuse()
+    assert trainer.model(**batch).loss < 0.9 * before

@@ -16,7 +16,9 @@ class _ConfigParser(HfArgumentParser):
     error = Parser.error
 
 
-def parse_job(argv: list[str], job: Parser, config_class: Any, prog: str, usage: str) -> tuple[argparse.Namespace, Any]:
+def parse_job(
+    argv: list[str] | None, job: argparse.ArgumentParser, config_class: Any, prog: str, usage: str
+) -> tuple[argparse.Namespace, Any]:
     """Returns all flags and the config, and readies the process for training."""
     parser = _ConfigParser(
         config_class, parents=[job], prog=prog, usage=usage, formatter_class=argparse.HelpFormatter, allow_abbrev=False

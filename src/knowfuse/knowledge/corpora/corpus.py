@@ -90,8 +90,7 @@ class Corpus:
             if isinstance(row, Unreadable):
                 self.skips.add(str(row), f"{name}, {place}")
                 continue
-            if column is None and next(_keys(row), None) is not None:
-                column = self._text_column(row, f"{name}, {place}")
+            column = column or self._text_column(row, f"{name}, {place}")
             for text in list(map(clean, _texts(row, column))) or [""]:
                 if not text:
                     self.skips.add("no text", f"{name}, {place}")
@@ -100,13 +99,16 @@ class Corpus:
                 else:
                     yield text
 
-    def _text_column(self, row: Any, place: str) -> str:
-        keys = {key.strip().casefold(): key for key in _keys(row)}
+    def _text_column(self, row: Any, place: str) -> str | None:
+        """The outermost that fits: SQuAD's layout has its passages under `context`, and below them answers' `text`."""
         wanted = [self.options.text_column.strip().casefold()] if self.options.text_column else TEXT_COLUMNS
-        if column := next((keys[name] for name in wanted if name in keys), None):
-            return column
-        if len(keys) == 1 and not self.options.text_column:
-            return next(iter(keys.values()))
+        keys: dict[str, str] = {}
+        for level in _keys_by_depth(row):
+            keys |= {key.strip().casefold(): key for key in level}
+            if column := next((keys[name] for name in wanted if name in keys), None):
+                return column
+        if not keys or (len(keys) == 1 and not self.options.text_column):
+            return next(iter(keys.values()), None)
         shown = ", ".join(key[:30] for key in list(keys.values())[:NAMES_KEPT])
         raise InputError(f"{place}: no column {wanted[0]!r}; name the text's with --text_column, one of: {shown}")
 
@@ -152,14 +154,13 @@ def _files_in(folder: Path) -> list[Path]:
     ]
 
 
-def _keys(value: Any) -> Iterator[str]:
-    """At any depth, since SQuAD's layout keeps its passages three levels down."""
-    if isinstance(value, Mapping):
-        yield from map(str, value)
-        value = list(value.values())
-    if isinstance(value, list):
-        for item in value:
-            yield from _keys(item)
+def _keys_by_depth(row: Any) -> Iterator[list[str]]:
+    values = [row]
+    while values:
+        records = [value for value in values if isinstance(value, Mapping)]
+        yield [str(key) for record in records for key in record]
+        lists = [value for value in values if isinstance(value, list)] + [record.values() for record in records]
+        values = [item for items in lists for item in items]
 
 
 def _texts(value: Any, column: str | None) -> Iterator[str]:

@@ -128,12 +128,16 @@ class StructureTable:
 
 def _open(source: Any, options: StructureOptions) -> tuple[dict[str, Any], Iterable[tuple[str, str]]]:
     if isinstance(source, Mapping):
-        return {"name": "mapping"}, ((f"key {key!r}", f"{key}\t{value}") for key, value in source.items())
+        return {"name": "mapping"}, ((f"key {key!r}", f"{key}\t{_written(value)}") for key, value in source.items())
     if source == DEFAULT_TABLE:
         about = {"name": DEFAULT_TABLE, "credit": DEFAULT_CREDIT}
         return about, table_lines(_DEFAULT_FILE, StructureOptions(encoding="utf-8"))
     path = Path(source).expanduser()
     return {"name": path.name}, table_lines(path, options)
+
+
+def _written(parts: Any) -> str:
+    return " ".join(parts) if isinstance(parts, list | tuple) else str(parts)
 
 
 def _closing_cycles(table: Mapping[str, Parts]) -> list[str]:

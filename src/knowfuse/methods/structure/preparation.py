@@ -23,8 +23,6 @@ from .packing import draw_for
 from .part_vectors import fit_part_vectors
 
 MOST_CHARACTERS_HELD_OUT = 0.05
-# The product of an embedding with itself is this many logits, whatever the backbone's scale.
-SHARPNESS = 16
 # BERT's normalizer predates these extensions, and would take a run of them for one unknown word.
 _NEWER_IDEOGRAPHS = r"[\x{2B820}-\x{2B91F}\x{2CEB0}-\x{2EE5F}\x{30000}-\x{3347F}]"
 
@@ -126,7 +124,6 @@ def _give_structures(
             "num_composed_characters": len(described),
             "structure_length": tokenizer.tables["structure_length"],
             "unk_token_id": tokenizer.unk_token_id,
-            "structure_temperature": (embeddings - centre).square().sum(1).mean().item() / SHARPNESS,
         }
     )
     model.bert.structure = structure = StructureEmbeddings(model.config)

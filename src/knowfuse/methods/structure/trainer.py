@@ -108,9 +108,11 @@ class StructureTrainer(InfusionTrainer):
         result = self.train(resume_from_checkpoint=self.args.resume_from_checkpoint)
         self.check_weights_are_finite()
         self.save_model()
+        # Kept question by question, for paired comparisons with another run.
+        self.answers = {"before": before, "after": self.measure("Probe after")}
         findings = {
             "split": {"passages": len(self.train_dataset), "held_out_documents": len(self.text.held_out)},
-            "probe": self.probe.report(before, self.measure("Probe after")),
+            "probe": self.probe.report(**self.answers),
             "parts_probe": parts_report(self.characters, parts_before, self._rank_from_parts()),
             "vocabulary": self._vocabulary_figures(),
         }

@@ -1,0 +1,34 @@
+import tracemalloc
+from random import Random
+
+from knowfuse import Corpus
+from knowfuse.methods.structure.packing import HoldOut, pack
+
+
+def documents(count):
+    return (f"第{number}篇" + "文字" * 100 for number in range(count))
+
+
+def test_nothing_is_lost_and_no_copy_of_a_held_out_document_is_trained_on(tmp_path):
+    texts = Random(0).choices(list(documents(300)), k=900)
+    text = pack(texts, HoldOut(0.3, 5000, seed=1), tmp_path)
+    trained = text.read(0, len(text)).splitlines()
+    assert set(trained) | set(text.held_out) == set(texts) and not set(trained) & set(text.held_out)
+    assert 4700 < sum(map(len, text.held_out)) <= 5000
+    assert text.counts["篇"] == len(trained)
+    assert pack(texts[::-1], HoldOut(0.3, 5000, seed=1), tmp_path).held_out == text.held_out
+    assert not list(tmp_path.iterdir())
+
+
+def test_memory_does_not_grow_with_the_corpus(tmp_path):
+    def peak(count):
+        (path := tmp_path / "corpus.txt").write_text("\n".join(documents(count)), encoding="utf-8")
+        tracemalloc.start()
+        text = pack(Corpus.load(path, corpus_encoding="utf-8"), HoldOut(0.05, 20_000, seed=0), tmp_path)
+        used = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert len(text) > 190 * count
+        return used
+
+    # The larger one's text is 8 MB as Python strings, and twice that when packed.
+    assert peak(20_000) < peak(3_000) + 1e6
