@@ -13,7 +13,7 @@ class StructureEmbeddingsConfig(KnowfuseConfig):
 
     Args:
         num_parts: Operators and components, after the padding at id 0.
-        num_composed_characters: Characters that can be composed from their parts on the way in.
+        num_code_points: The table's highest code point, plus one.
         structure_length: Parts per character.
         composition_gate: At 0 a composed character is `[UNK]`, as it is to the backbone. At 1 it is its parts.
         unk_token_id: The id of `[UNK]`.
@@ -36,7 +36,7 @@ class StructureEmbeddingsConfig(KnowfuseConfig):
     def __init__(
         self,
         num_parts: int = 1,
-        num_composed_characters: int = 0,
+        num_code_points: int = 0,
         structure_length: int = 7,
         composition_gate: float = 0.0,
         unk_token_id: int = 100,
@@ -46,7 +46,7 @@ class StructureEmbeddingsConfig(KnowfuseConfig):
     ) -> None:
         super().__init__(**kwargs)
         self.num_parts = num_parts
-        self.num_composed_characters = num_composed_characters
+        self.num_code_points = num_code_points
         self.structure_length = structure_length
         self.composition_gate = composition_gate
         self.unk_token_id = unk_token_id

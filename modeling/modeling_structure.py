@@ -17,8 +17,8 @@ from transformers import BertModel
 from transformers.utils import ModelOutput, can_return_tuple
 
 from .checkpoint import KnowfusePreTrainedModel, share_of_step, zero_loss_for
-from .configuration_structure import FIRST_COMPOSED_ID, StructureEmbeddingsConfig
-from .structure_layers import StructureActivation, StructureEmbeddings
+from .configuration_structure import StructureEmbeddingsConfig
+from .structure_layers import Composer, StructureActivation, StructureEmbeddings
 from .task_heads import (
     EncoderWithMLMHead,
     MaskedLMHead,
@@ -39,27 +39,17 @@ class BertWithComposition(BertModel):
     config_class = StructureEmbeddingsConfig
 
     def post_init(self) -> None:
-        self.structure = StructureEmbeddings(self.config)
+        self.embeddings.word_embeddings = StructureEmbeddings(self.config)
         super().post_init()
-
-    def without_composed(self, ids: torch.Tensor) -> torch.Tensor:
-        return ids.masked_fill(ids >= FIRST_COMPOSED_ID, self.config.unk_token_id)
-
-    def embed(self, ids: torch.Tensor) -> torch.Tensor:
-        embedded, is_composed = self.get_input_embeddings()(self.without_composed(ids)), ids >= FIRST_COMPOSED_ID
-        # Run even for none, so that the parts get a gradient on every process.
-        composed = torch.lerp(embedded[is_composed], self.structure(ids[is_composed]), self.config.composition_gate)
-        return embedded.index_put((is_composed,), composed)
-
-    def forward(self, input_ids: torch.Tensor | None = None, *args: Any, **kwargs: Any) -> Any:
-        if input_ids is not None and kwargs.get("inputs_embeds") is None:
-            kwargs["inputs_embeds"], input_ids = self.embed(input_ids), None
-        return super().forward(input_ids, *args, **kwargs)
 
 
 class StructurePreTrainedModel(KnowfusePreTrainedModel):
     config_class = StructureEmbeddingsConfig
     encoder_class = BertWithComposition
+
+    @property
+    def composer(self) -> Composer:
+        return self.get_input_embeddings().composer
 
 
 @dataclass
@@ -121,7 +111,7 @@ class BertWithStructureEmbeddings(StructurePreTrainedModel, EncoderWithMLMHead):
         )
         states, loss, predictions = encoded.last_hidden_state, None, None
         if labels is not None:
-            labels = self.bert.without_composed(labels)
+            labels = self.get_input_embeddings().without_composed(labels)
             is_chosen = labels != PADDING
             if position_targets is None:
                 logits, targets = self.cls(states[is_chosen]), labels[is_chosen]
@@ -160,23 +150,21 @@ class BertWithStructureEmbeddings(StructurePreTrainedModel, EncoderWithMLMHead):
         has_parts = (labels != PADDING) & (structures[..., 0] != 0)
         part_ids = structures[has_parts]
         rebuilt = states.new_zeros(states.shape, dtype=torch.float32)
-        rebuilt[has_parts] = self.structure_activation(
-            part_ids, self.bert.structure.parts(part_ids), states[has_parts].float()
-        )
+        rebuilt[has_parts] = self.structure_activation(part_ids, self.composer.parts(part_ids), states[has_parts])
         return self._match_loss(rebuilt, labels.clamp(min=0), sampled_ids)[has_parts].sum()
 
     def _balance_loss(self, sampled_ids: torch.Tensor, structures: torch.Tensor) -> torch.Tensor:
         """`(B,)`: the mean over the sampled characters, which have no state to weigh their parts."""
-        rebuilt = self.bert.structure.sum_of_parts(structures.flatten(0, 1)).unflatten(0, sampled_ids.shape)
+        rebuilt = self.composer.sum_of_parts(structures.flatten(0, 1)).unflatten(0, sampled_ids.shape)
         return self._match_loss(rebuilt.float(), sampled_ids, sampled_ids).mean(1)
 
     def _match_loss(self, rebuilt: torch.Tensor, ids: torch.Tensor, negative_ids: torch.Tensor) -> torch.Tensor:
         """`(B, N)`: -log σ(own score) - mean log σ(-score of a negative), for `(B, N, H)` sums of parts."""
-        embeddings, centre = self.get_input_embeddings(), self.bert.structure.centre.detach()
+        embeddings, centre = self.get_input_embeddings().weight, self.composer.centre.detach()
         # A rare character is a negative far more often than a target, and would only drift.
-        negatives = (embeddings(negative_ids) - centre).detach().float()
+        negatives = (embeddings[negative_ids] - centre).detach().float()
         rebuilt = rebuilt * SHARPNESS / negatives.square().sum(-1).mean(1)[:, None, None]
-        own, others = (rebuilt * (embeddings(ids) - centre)).sum(-1), rebuilt @ negatives.mT
+        own, others = (rebuilt * (functional.embedding(ids, embeddings) - centre)).sum(-1), rebuilt @ negatives.mT
         is_other = ids[..., None] != negative_ids[:, None]
         negative = (functional.softplus(others) * is_other).sum(-1) / is_other.sum(-1).clamp(min=1)
         return functional.softplus(-own) + negative
@@ -211,5 +199,5 @@ class StructureForMaskedLM(_ForTasks, MaskedLMHead):
     @functools.wraps(MaskedLMHead.forward)
     def forward(self, *args: Any, labels: torch.Tensor | None = None, **kwargs: Any) -> Any:
         # A stock collator also hides composed characters, and the head can only call those `[UNK]`.
-        labels = None if labels is None else self.bert.without_composed(labels)
+        labels = None if labels is None else self.get_input_embeddings().without_composed(labels)
         return MaskedLMHead.forward(self, *args, labels=labels, **kwargs)

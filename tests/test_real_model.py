@@ -90,22 +90,23 @@ def test_before_training_it_is_the_chinese_bert(chinese):
 
 
 @pytest.mark.real
-def test_unknown_characters_differ_and_lie_near_those_that_share_their_components(chinese, monkeypatch):
-    monkeypatch.setattr(chinese.model.config, "composition_gate", 1.0)
+def test_unknown_characters_differ_and_lie_near_those_that_share_their_components(chinese):
     tokenizer, known, random = chinese.processing_class, list(chinese.characters.fitted), Random(0)
-    unknown = random.sample(sorted(set(map(chr, range(0x4E00, 0x9FA6))) - tokenizer.get_vocab().keys()), 24)
+    unknown = random.sample(sorted(set(map(chr, range(0x4E00, 0x9FA6))) - tokenizer.get_vocab().keys()), 100)
 
     def states(characters):
         texts = [f"这是{character}字。" for character in characters]
         return torch.nn.functional.normalize(states_of(chinese.model, tokenizer, texts)[:, 3])
 
-    own, others, nearer = states(unknown), states(random.sample(known, 24)), []
+    own, others = states(unknown), random.sample(known, 800)
     assert (own @ own.T).triu(1).max() < 0.999
-    for character, state in zip(unknown, own, strict=True):
-        components = set(tokenizer.decompose(character)) - ARITY.keys()
-        if kin := [each for each in known if components & set(tokenizer.decompose(each))]:
-            nearer.append((states(random.choices(kin, k=6)) @ state).mean() > (others @ state).mean())
-    assert sum(nearer) >= 0.8 * len(unknown)
+    components = [set(tokenizer.decompose(each)) - ARITY.keys() for each in unknown]
+    is_kin = torch.tensor(
+        [[not parts.isdisjoint(tokenizer.decompose(each)) for each in others] for parts in components]
+    )
+    cosines = own @ states(others).T
+    is_nearer = (cosines * is_kin).sum(1) / is_kin.sum(1) > cosines.mean(1)
+    assert is_nearer[is_kin.sum(1) > 2].float().mean() >= 0.8
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

@@ -35,7 +35,8 @@ class StructureTokenizer(TokenizerWithTables):
         input_ids = input_ids.tolist() if hasattr(input_ids, "tolist") else input_ids
         if not isinstance(input_ids, int):
             return [self.get_structure_ids(each) for each in input_ids]
-        ids = [self.part_vocabulary[part] for part in self.decompose(self.convert_ids_to_tokens(input_ids))]
+        parts = self.decompose(self.convert_ids_to_tokens(input_ids)) if input_ids >= 0 else []
+        ids = [self.part_vocabulary[part] for part in parts]
         return ids + [0] * (self.tables["structure_length"] - len(ids))
 
     def convert_ids_to_tokens(self, ids: Any, skip_special_tokens: bool = False) -> Any:

@@ -67,6 +67,13 @@ def test_export_keeps_added_characters_and_says_what_it_leaves(capsys, structure
     assert AutoTokenizer.from_pretrained(tmp_path).tokenize("穗靐") == ["穗", "[UNK]"]
 
 
+def test_export_keeps_added_characters_that_berts_own_rules_do_not_know(capsys, make_structure_trainer, tmp_path):
+    trainer = make_structure_trainer([*CORPUS, "𰻝"], probe_fraction=0)
+    trainer.infuse()
+    output(capsys, "export", trainer.args.output_dir, tmp_path)
+    assert AutoTokenizer.from_pretrained(tmp_path).encode("a𰻝𰻝是") == trainer.processing_class.encode("a𰻝𰻝是")
+
+
 def test_a_fine_tuned_model_tells_composed_characters_apart(capsys, make_finetuner, structure_run):
     trainer = make_finetuner(QUESTIONS[:40], model=structure_run.args.output_dir, max_steps=2)
     trainer.finetune()

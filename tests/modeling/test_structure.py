@@ -16,12 +16,11 @@ def states(model, tokenizer, text):
 def test_before_training_the_model_is_its_backbone(make_structure_trainer, tiny_bert):
     trainer = make_structure_trainer()
     backbone = BertForMaskedLM.from_pretrained(tiny_bert), AutoTokenizer.from_pretrained(tiny_bert)
-    # The last is composed, and the gate is shut.
-    for text in ("苹果是水果。The “bank”", "水靐"):
+    for text in ("苹果是水果。The “bank”", "水猫"):
         assert torch.equal(states(trainer.model, trainer.processing_class, text), states(*backbone, text))
 
 
-def test_training_opens_the_gate_and_unknown_characters_then_differ(structure_run):
+def test_unknown_characters_differ_unless_the_gate_is_shut(structure_run):
     model, tokenizer = structure_run.model, structure_run.processing_class
     # These two have the same parts in another order.
     assert (states(model, tokenizer, "呆") - states(model, tokenizer, "杏")).abs().max() > 1e-3
@@ -31,14 +30,23 @@ def test_training_opens_the_gate_and_unknown_characters_then_differ(structure_ru
 
 def test_an_added_character_starts_as_its_composition(make_structure_trainer):
     trainer = make_structure_trainer()
-    encoder, added = trainer.model.bert, trainer.characters.added
+    embed, added = trainer.model.get_input_embeddings(), trainer.characters.added
     assert set(added) == set("简称穗龘")
-    assert_close(encoder.embed(torch.tensor([added["穗"]])), encoder.structure(torch.tensor([1_000_000 + ord("穗")])))
+    assert_close(*embed(torch.tensor([added["穗"], 1_000_000 + ord("穗")])))
 
 
-def test_another_models_composed_character_is_refused(structure_run):
-    with pytest.raises(ValueError, match="a character that this model lacks"):
-        structure_run.model(torch.tensor([[2, 1_000_000 + ord("猫"), 3]]))
+def test_a_composed_character_that_the_table_lacks_is_unknown(structure_run):
+    embed = structure_run.model.get_input_embeddings()
+    assert torch.equal(embed(torch.tensor([1_000_000 + ord("猫"), 1_000_000 + 0x10FFFF])), embed.weight[[1, 1]])
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_weights_in_half_precision_give_the_loss_and_finite_gradients(structure_run, dtype):
+    model = AutoModel.from_pretrained(structure_run.args.output_dir, dtype=dtype)
+    batch = structure_run.data_collator([structure_run.train_dataset[index] for index in range(8)])
+    (loss := model(**batch).loss).backward()
+    assert_close(loss, structure_run.model.eval()(**batch).loss, atol=0.1, rtol=0.02)
+    assert all(parameter.grad.isfinite().all() for parameter in model.parameters())
 
 
 def test_padding_gets_no_weight_and_the_state_moves_the_others(structure_run):
@@ -53,7 +61,7 @@ def test_padding_gets_no_weight_and_the_state_moves_the_others(structure_run):
 def test_the_loss_is_the_formula_worked_out_one_character_at_a_time(structure_run):
     model, tokenizer = structure_run.model.eval(), structure_run.processing_class
     batch = structure_run.data_collator([structure_run.train_dataset[0]])
-    output, structure, unit = model(**batch), model.bert.structure, model.structure_activation
+    output, structure, unit = model(**batch), model.composer, model.structure_activation
     embeddings, sampled = model.get_input_embeddings().weight - structure.centre, batch["sampled_ids"][0].tolist()
 
     scale = 16 / embeddings[sampled].square().sum(1).mean()
@@ -81,5 +89,5 @@ def test_growing_the_vectors_does_not_solve_the_loss(structure_run):
     model = AutoModel.from_pretrained(structure_run.args.output_dir)
     batch = structure_run.data_collator([structure_run.train_dataset[index] for index in range(8)])
     before = model(**batch).loss
-    model.bert.structure.parts.weight.data *= 1000
+    model.composer.parts.weight.data *= 1000
     assert model(**batch).loss > before

@@ -1,3 +1,4 @@
+import copy
 import pickle
 from random import Random
 
@@ -90,9 +91,12 @@ def test_a_component_is_not_the_character_of_the_same_shape(tokenizer, structure
     assert tokenizer.decompose("简")[:2] == ["⿱", "竹"] and tokenizer.decompose("flu") == []
     assert tokenizer.decompose("穗") == ["⿰", "禾", "⿱", "{7}", "心"]
     assert "禾" in tokenizer.part_vocabulary and tokenizer.tokenize("禾⿰") == ["[UNK]", "[UNK]"]
-    encoder = structure_run.model.bert
-    as_part = encoder.structure.parts.weight[tokenizer.part_vocabulary["水"]]
-    assert not torch.allclose(as_part, encoder.embed(torch.tensor(tokenizer.convert_tokens_to_ids(["水"])))[0])
+    model = copy.deepcopy(structure_run.model).eval()
+    before = model(**tokenizer("水果", return_tensors="pt"))[0], model(**tokenizer("杏", return_tensors="pt"))[0]
+    model.composer.parts.weight.data[[tokenizer.part_vocabulary[part] for part in "水木"]] *= -1
+    assert torch.equal(model(**tokenizer("水果", return_tensors="pt"))[0], before[0])
+    assert not torch.allclose(model(**tokenizer("杏", return_tensors="pt"))[0], before[1])
+    assert tokenizer.get_structure_ids([-100]) == [[0] * 7]
 
 
 def test_users_can_add_tokens_as_to_any_tokenizer(folder):

@@ -7,12 +7,12 @@ from typing import Any
 from .display import print_skips, print_table, say
 
 LABELS = {
-    "overall": "all characters",
-    "common": "common (90% of the text)",
-    "middle": "middle (the next 9%)",
-    "rare": "rare (the last 1%)",
+    "overall": "all that the backbone knows",
+    "common": "  common (90% of the text)",
+    "middle": "  middle (the next 9%)",
+    "rare": "  rare (the last 1%)",
     "unknown": "unknown to the backbone",
-    "beside_unknown": "beside an unknown one",
+    "beside_unknown": "  beside an unknown one",
 }
 
 
@@ -27,11 +27,11 @@ def print_outline(outline: dict[str, Any]) -> None:
     if corpus := outline.get("corpus"):
         coverage = outline["coverage"]
         say(f"Read {corpus['read']:,} documents and used {corpus['used']:,}, with {corpus['characters']:,} characters.")
+        if corpus["text_columns"]:
+            say(f"  Text from the column {', '.join(corpus['text_columns'])}; --text_column names another.")
         print_skips(corpus)
         if corpus["ignored_files"]:
-            say(
-                f"  Left out {corpus['num_ignored_files']:,} files of other kinds: {', '.join(corpus['ignored_files'])}"
-            )
+            say(f"  Left out {corpus['num_ignored_files']:,} other files: {', '.join(corpus['ignored_files'])}")
         missing = f" Not in it: {' '.join(shown)}" if (shown := coverage["most_frequent_missing"]) else ""
         say(
             f"  The table has {coverage['in_table']:,} of its {coverage['characters']:,} different Chinese characters "
@@ -47,7 +47,10 @@ def print_report(report: dict[str, Any]) -> None:
         if report["settings"]["word_task"] != "mlm":
             say("The probe uses masks, which this word task does not train on.")
         elif not report["settings"]["from_scratch"]:
-            say("Any training on this text brings gains. For the structure's share, compare with --no_structure_loss.")
+            say(
+                "Any training on this text brings gains. For the method's share, compare with plain MLM: "
+                "--no_structure_loss --no_add_characters --no_compose_characters"
+            )
     else:
         say("No Chinese was held out, so there is no measure of how the model does on text that it has not seen.")
     if parts["n"]:

@@ -12,7 +12,13 @@ from ..training.arguments import Arguments
 
 TARGET_STEPS = 200
 MAX_DEFAULT_EPOCHS = 20
-_UNSUPPORTED = ("label_smoothing_factor", "neftune_noise_alpha", "dataloader_drop_last", "push_to_hub")
+_UNSUPPORTED = (
+    "label_smoothing_factor",
+    "neftune_noise_alpha",
+    "dataloader_drop_last",
+    "dataloader_persistent_workers",
+    "push_to_hub",
+)
 
 
 @dataclass

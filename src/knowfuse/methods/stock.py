@@ -9,6 +9,8 @@ from typing import Any
 import transformers
 from tokenizers.normalizers import BertNormalizer
 
+from ..knowledge.records import is_chinese
+from ..tokenization import StructureTokenizer
 from ..tokenization.plain_text import plain_copy
 from ..training.loading import without_checkpoint_keys
 from .vocabulary import as_tokenizer
@@ -32,6 +34,10 @@ def stock_model(model: Any) -> Any:
 
 def save_stock_tokenizer(tokenizer: Any, folder: Path) -> None:
     backend = plain_copy(tokenizer)
+    if isinstance(tokenizer, StructureTokenizer) and backend.normalizer:
+        # `BertTokenizer` brings its own rules, which do not set the newest ideographs apart. Added tokens always are.
+        added = filter(is_chinese, tokenizer.tables["added"])
+        backend.add_tokens([each for each in added if backend.normalizer.normalize_str(each) == each])
     as_tokenizer(transformers.PreTrainedTokenizerFast, backend, tokenizer).save_pretrained(folder)
     # Named here as both major versions of transformers know it, whichever of them is saving.
     settings: dict[str, Any] = {"tokenizer_class": "PreTrainedTokenizerFast"}

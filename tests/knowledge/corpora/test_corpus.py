@@ -80,7 +80,7 @@ def test_a_folder_is_read_in_order_and_names_what_it_leaves_out(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text, encoding="utf-8")
     corpus = Corpus.load(tmp_path)
-    assert (list(corpus), corpus.summary()["ignored_files"]) == (TEXTS, ["c.docx"])
+    assert (list(corpus), corpus.summary()["ignored_files"]) == (TEXTS, ["README.md", "c.docx"])
 
 
 def test_bad_rows_are_counted_with_their_lines(tmp_path):
@@ -99,6 +99,37 @@ def test_bad_rows_are_counted_with_their_lines(tmp_path):
         "no text": ["a.jsonl, line 3", "a.jsonl, line 6"],
         "bytes of another encoding": ["a.jsonl, line 4"],
     }
+
+
+def test_a_stray_byte_costs_its_line_or_is_refused_and_never_garbles_the_file(tmp_path):
+    def damaged(encoding):
+        return (PLAIN + "\n").encode(encoding) * 50 + b"\xff\xff \n" + PLAIN.encode(encoding)
+
+    texts, summary = read(tmp_path / "a.txt", damaged("utf-8"))
+    assert (texts, summary["skipped"]) == (TEXTS * 51, {"bytes of another encoding": 1})
+    with pytest.raises(InputError, match="most of its rows cannot be decoded; name its encoding"):
+        read(tmp_path / "a.txt", damaged("gb18030"))
+    assert read(tmp_path / "a.txt", damaged("gb18030"), corpus_encoding="gb18030")[0] == TEXTS * 51
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.tsv", 'id\ttext\n1\t"第一段。\n第二段。"\n2\t水\n', ["第一段。 第二段。", "水"]),
+        ("a.tsv", 'label\ttext_a\n1\t"好\n0\t差"\n1\t"好"极了\n', ['"好', '差"', '"好"极了']),
+        ("a.csv", "\ntext\n甲;乙\n丙,丁\n\n", ["甲;乙", "丙,丁"]),
+        ("a.csv", "第一行\n第二行\n", ["第一行", "第二行"]),
+        ("wiki_00", '{"id": "1", "text": "\\u6c34"}\n', ["水"]),
+    ],
+)
+def test_files_as_programs_write_them(tmp_path, name, content, expected):
+    assert read(tmp_path / name, content)[0] == expected
+
+
+def test_a_file_of_an_unknown_kind_needs_its_format(tmp_path):
+    with pytest.raises(InputError, match="--corpus_format"):
+        read(tmp_path / "corpus.zh", PLAIN)
+    assert read(tmp_path / "corpus.zh", PLAIN, corpus_format="txt")[0] == TEXTS
 
 
 def test_the_sample_for_the_encoding_may_end_inside_a_character(tmp_path):

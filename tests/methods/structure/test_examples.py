@@ -55,7 +55,6 @@ def test_whole_words_are_hidden_at_the_stated_rates(trainer):
 def test_a_hidden_characters_structure_reaches_no_input(trainer):
     """Only the targets change with the hidden characters, and the encoder's states do not."""
     examples, model, compared = trainer.train_dataset, trainer.model.eval(), 0
-    model.config.composition_gate = 1.0
     for seed in range(150):
         random = Random(seed)
         passage = random_passage(random, examples.character_ids)

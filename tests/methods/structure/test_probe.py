@@ -23,12 +23,12 @@ def test_every_arm_gets_the_same_questions_and_before_is_the_backbone(make_struc
     assert {"common", "unknown"} <= set(ours.probe.bands)
 
     probe, backbone = plain.probe, BertForMaskedLM.from_pretrained(tiny_bert).eval()
-    ids, losses = torch.from_numpy(probe.ids), []
+    ids, expected, seen = torch.from_numpy(probe.ids), [], []
     for row, is_masked in zip(ids.split(30), torch.from_numpy(probe.is_masked).split(30), strict=True):
-        logits = backbone(torch.tensor([[2, *row.masked_fill(is_masked, 4), 3]])).logits[0, 1:-1][is_masked]
-        losses += torch.nn.functional.cross_entropy(logits, row[is_masked], reduction="none").tolist()
+        expected.append(backbone(torch.tensor([[2, *row.masked_fill(is_masked, 4), 3]])).logits[0, 1:-1][is_masked])
+    ours.model.cls.register_forward_hook(lambda module, inputs, logits: seen.append(logits.clone()))
     before = ours.measure(as_backbone=True)
-    assert before.losses == pytest.approx(losses, abs=1e-4)
+    torch.testing.assert_close(torch.cat(seen)[:, : backbone.config.vocab_size], torch.cat(expected))
     assert not before.hits[ours.probe.bands == "unknown"].any()
 
 
@@ -37,7 +37,17 @@ def test_the_overall_figure_is_weighted_back_to_the_texts_own_mix(make_structure
     probe = make_structure_trainer(corpus, probe_fraction=0.5).probe
     is_unknown = probe.bands == "unknown"
     assert is_unknown.mean() > 0.5
-    assert probe.estimates(is_unknown)["overall"]["value"] == pytest.approx(0.2, abs=0.02)
+    assert np.average(is_unknown, weights=probe.weights) == pytest.approx(0.2, abs=0.02)
+
+
+def test_unk_is_never_the_answer_and_the_band_narrows_the_choice(make_structure_trainer):
+    trainer = make_structure_trainer([f"{number}" + "水" * 50 for number in range(100)], probe_fraction=0.5)
+    bias, ids = trainer.model.cls.predictions.bias.data, trainer.processing_class.convert_tokens_to_ids
+    bias[ids(["[UNK]", "水"])] = torch.tensor([90.0, 50.0])
+    assert trainer.measure().hits.all()
+    bias[ids("果")] = 70
+    answers = trainer.measure()
+    assert not answers.hits.any() and answers.hits_in_band.all()
 
 
 def test_the_baseline_reads_both_neighbours_and_no_masked_one(tmp_path):

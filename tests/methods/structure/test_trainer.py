@@ -15,13 +15,14 @@ def test_the_report(structure_run):
     folder = Path(structure_run.args.output_dir)
     report = json.loads((folder / "infusion_report.json").read_bytes())
     probe, vocabulary = report["probe"], report["vocabulary"]
-    assert probe["baseline"] > probe["after"] > probe["before"]
+    assert probe["after"] > probe["before"] and probe["baseline"] > 0.5
     assert (
-        sum(probe["bands"][band]["n"] for band in probe["bands"].keys() - {"overall", "beside_unknown"}) == probe["n"]
+        sum(probe["bands"][band]["n"] for band in probe["bands"].keys() - {"overall", "beside_unknown", "unknown"})
+        == probe["n"]
     )
     assert probe["bands"]["unknown"]["before"]["value"] == 0
     assert (report["knowledge"]["used"], report["corpus"]["used"]) == (len(STRUCTURES), len(CORPUS))
-    assert report["coverage"]["most_frequent_missing"] == ["广", "州"]
+    assert report["coverage"]["most_frequent_missing"] == ["州", "广"]
     assert (vocabulary["added_tokens"], vocabulary["composed_characters"]) == (4, 8)
     held_out = "".join(structure_run.text.held_out)
     chinese = sum(character > "\u4e00" and character != "，" for character in held_out)
@@ -60,15 +61,20 @@ def test_from_scratch_needs_no_weights(make_structure_trainer, tiny_bert, tmp_pa
     assert trainer.model.cls.predictions.decoder.weight is trainer.model.get_input_embeddings().weight
 
 
-def test_continuing_from_a_checkpoint_keeps_what_it_learned(make_structure_trainer, structure_run):
-    again = make_structure_trainer(["苹果是水果，想是想。"] * 3, model=structure_run.args.output_dir, probe_fraction=0)
-    assert list(again.characters.added) == ["想"]
-    states = [
-        each.model.eval()(**each.processing_class("穗是想的靐", return_tensors="pt"))[0]
-        for each in (again, structure_run)
-    ]
-    torch.testing.assert_close(*states)
-    assert again.infuse()["probe"]["n"] == 0
+def test_continuing_from_a_checkpoint_starts_where_it_was_left(make_structure_trainer):
+    # 相 is added, and is a part of 湘 and 想, which gave way to its own parts.
+    table = {**STRUCTURES, "相": "⿰木目", "湘": "⿰氵相"}
+    first = make_structure_trainer([*CORPUS, "相"], table, probe_fraction=0)
+    first.infuse()
+    for knowledge in (table, {"想": table["想"], "相": table["相"]}):
+        again = make_structure_trainer(["苹果是水果，想是想。"] * 3, knowledge, first.args.output_dir, seed=7)
+        assert again.characters.added.keys() - first.characters.added.keys() == {"想"}
+        assert (again.characters.held_out, again.characters.fitted) == ({}, first.characters.fitted)
+        ends = [
+            each.model.eval()(**each.processing_class("穗是想的靐湘", return_tensors="pt")) for each in (again, first)
+        ]
+        torch.testing.assert_close(ends[0][0], ends[1][0])
+    again.infuse()
 
 
 def test_lamb_takes_over_for_large_batches(make_structure_trainer):

@@ -15,13 +15,13 @@ from ..readers import is_path
 from ..records import clean, is_chinese
 from ..skips import Skips
 from .options import CorpusOptions
-from .streams import FORMATS, Rows, Unreadable, file_rows, format_of, hub_rows, numbered
+from .streams import Rows, Unreadable, file_rows, hub_rows, is_readable, numbered
 
-TEXT_COLUMNS = ("text", "content", "context", "正文", "内容", "文本", "passage", "sentence", "text_a")
 NAMES_KEPT = 20
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _UNDECODED = re.compile("[\ud800-\udfff]")
-_ABOUT_A_FOLDER = ("readme", "license", "licence", "dataset_info", "dataset_infos", "state")
+_UNDECODED_REASON = "bytes of another encoding"
+_ABOUT_A_FOLDER = ("readme", "license", "licence", "dataset_info", "dataset_infos")
 
 
 @dataclass(repr=False)
@@ -36,6 +36,7 @@ class Corpus:
     sources: list[tuple[str, Callable[[], Rows]]]
     options: CorpusOptions
     ignored_files: list[str] = field(default_factory=list)
+    text_columns: dict[str, None] = field(default_factory=dict)
     skips: Skips = field(default_factory=Skips)
     used: int = 0
     characters: int = 0
@@ -67,11 +68,14 @@ class Corpus:
             self.sources.append((name, partial(hub_rows, name, self.options)))
             return
         found = _files_in(path) if path.is_dir() else [path]
-        files = [file for file in found if format_of(file) in FORMATS]
+        files = {
+            file: None for file in found if is_readable(file, self.options) and (file == path or not _is_about(file))
+        }
         if not files:
-            what = "the folder has no file" if path.is_dir() else "not a file"
-            raise InputError(f"{name}: {what} of a corpus: {', '.join(filter(None, FORMATS))}, compressed or not")
-        self.ignored_files += [file.name for file in found if format_of(file) not in FORMATS]
+            raise InputError(
+                f"{name}: found no txt, jsonl, csv, tsv or parquet file; --corpus_format says what others are"
+            )
+        self.ignored_files += [file.name for file in found if file not in files]
         self.sources += [(file.name, partial(file_rows, file, self.options)) for file in files]
 
     def __iter__(self) -> Iterator[str]:
@@ -85,7 +89,7 @@ class Corpus:
                     return
 
     def _documents(self, name: str, rows: Rows) -> Iterator[str]:
-        column = None
+        column, counted_before = None, (self.skips.counts[_UNDECODED_REASON], self.used)
         for place, row in rows:
             if isinstance(row, Unreadable):
                 self.skips.add(str(row), f"{name}, {place}")
@@ -95,17 +99,20 @@ class Corpus:
                 if not text:
                     self.skips.add("no text", f"{name}, {place}")
                 elif _UNDECODED.search(text):
-                    self.skips.add("bytes of another encoding", f"{name}, {place}")
+                    self.skips.add(_UNDECODED_REASON, f"{name}, {place}")
                 else:
                     yield text
+        if self.skips.counts[_UNDECODED_REASON] - counted_before[0] > self.used - counted_before[1]:
+            raise InputError(f"{name}: most of its rows cannot be decoded; name its encoding with --corpus_encoding")
 
     def _text_column(self, row: Any, place: str) -> str | None:
         """The outermost that fits: SQuAD's layout has its passages under `context`, and below them answers' `text`."""
-        wanted = [self.options.text_column.strip().casefold()] if self.options.text_column else TEXT_COLUMNS
+        wanted = self.options.text_columns
         keys: dict[str, str] = {}
         for level in _keys_by_depth(row):
             keys |= {key.strip().casefold(): key for key in level}
             if column := next((keys[name] for name in wanted if name in keys), None):
+                self.text_columns[column] = None
                 return column
         if not keys or (len(keys) == 1 and not self.options.text_column):
             return next(iter(keys.values()), None)
@@ -126,6 +133,7 @@ class Corpus:
         return {
             **self.skips.summary(self.used),
             "characters": self.characters,
+            "text_columns": list(self.text_columns),
             "num_sources": len(self.sources),
             "sources": [name for name, _ in self.sources[:NAMES_KEPT]],
             "num_ignored_files": len(self.ignored_files),
@@ -141,17 +149,17 @@ def _names_a_file(source: Any) -> bool:
 
 
 def _has_known_ending(path: Path) -> bool:
-    return bool(path.suffix) and format_of(path) in FORMATS
+    return bool(path.suffix) and is_readable(path, CorpusOptions())
 
 
 def _files_in(folder: Path) -> list[Path]:
-    return [
-        file
-        for file in sorted(folder.rglob("*"))
-        if file.is_file()
-        and file.stem.lower() not in _ABOUT_A_FOLDER
-        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
-    ]
+    files = (file for file in sorted(folder.rglob("*")) if file.is_file())
+    return [file for file in files if not any(part.startswith(".") for part in file.relative_to(folder).parts)]
+
+
+def _is_about(file: Path) -> bool:
+    """Whether it describes its folder, and is no part of the corpus."""
+    return file.stem.lower() in _ABOUT_A_FOLDER
 
 
 def _keys_by_depth(row: Any) -> Iterator[list[str]]:

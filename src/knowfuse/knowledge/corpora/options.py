@@ -4,16 +4,28 @@ from dataclasses import dataclass
 
 from ...settings import Checked, setting
 
+CORPUS_FORMATS = ("txt", "json", "jsonl", "csv", "tsv", "parquet")
+TEXT_COLUMNS = ("text", "content", "context", "正文", "内容", "文本", "passage", "sentence", "text_a")
+
 
 @dataclass
 class CorpusOptions(Checked):
     """For a corpus."""
 
     text_column: str | None = setting(None, "The column or key with the text. Default: text, content or the like.")
+    corpus_format: str | None = setting(None, "txt, jsonl, csv, tsv or parquet. Default: by each file's name.")
     corpus_encoding: str | None = setting(None, "The corpus's encoding, such as utf-8 or gbk. Default: detected.")
     corpus_config: str | None = setting(None, "The configuration of a Hub data set, such as 20231101.zh.")
     corpus_split: str = setting("train", "The split of a Hub data set.")
     max_corpus_characters: int | None = setting(None, "Stop reading the corpus after this many characters.")
 
+    @property
+    def text_columns(self) -> tuple[str, ...]:
+        """In the order of preference, in lower case."""
+        return (self.text_column.strip().casefold(),) if self.text_column else TEXT_COLUMNS
+
     def __post_init__(self) -> None:
+        self.require(
+            self.corpus_format in (None, *CORPUS_FORMATS), "corpus_format", f"one of {', '.join(CORPUS_FORMATS)}"
+        )
         self.require_positive("max_corpus_characters")

@@ -16,17 +16,18 @@ from typing import IO, Any
 
 from ...errors import InputError
 from ..options import FileOptions
-from ..readers.delimited import delimiter_of
-from ..readers.files import detect_encoding
+from ..readers.delimited import DELIMITERS, delimiter_of
+from ..readers.files import ENCODINGS, detect_encoding
 from .options import CorpusOptions
 
 Rows = Iterator[tuple[str, Any]]
 
 SAMPLE_BYTES = 2**20
-SAMPLE_LINES = 20
 # A longer line of plain text is read in pieces, and a longer JSON value is refused.
 LONGEST_LINE = 2**16
 LONGEST_RECORD = 2**27
+# Any bytes are valid Windows-1252, so one stray byte would turn a Chinese file into that.
+_ENCODINGS = [encoding for encoding in reversed(ENCODINGS) if encoding != "cp1252"]
 
 
 class Unreadable(str):
@@ -54,7 +55,7 @@ def _open_bytes(path: Path) -> IO[bytes]:
 def _open_text(path: Path, options: CorpusOptions) -> IO[str]:
     """Bytes that are not of the encoding become surrogates, so that one of them costs its row and not the whole run."""
     with _open_bytes(path) as file:
-        encoding = options.corpus_encoding or detect_encoding(file.read(SAMPLE_BYTES))
+        encoding = options.corpus_encoding or detect_encoding(file.read(SAMPLE_BYTES), _ENCODINGS)
     return io.TextIOWrapper(_open_bytes(path), encoding, errors="surrogateescape")
 
 
@@ -66,8 +67,12 @@ def _lines(file: IO[str], limit: int) -> Iterator[tuple[int, str]]:
 
 
 def _text_rows(path: Path, options: CorpusOptions) -> Rows:
+    """JSON Lines go by any name, such as WikiExtractor's `wiki_00`."""
     with _open_text(path, options) as file:
-        yield from ((f"line {number}", line) for number, line in _lines(file, LONGEST_LINE) if line.strip())
+        rows = ((f"line {number}", line) for number, line in _lines(file, LONGEST_LINE) if line.strip())
+        first = list(islice(rows, 1))
+        is_json = first and first[0][1].startswith('{"') and not options.corpus_format
+        yield from _json_rows(path, options) if is_json else chain(first, rows)
 
 
 def _json_rows(path: Path, options: CorpusOptions) -> Rows:
@@ -93,13 +98,33 @@ def _json_rows(path: Path, options: CorpusOptions) -> Rows:
 
 def _table_rows(path: Path, options: CorpusOptions) -> Rows:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
+    rows = _cells(path, options, quoted=_is_quoted(path, options))
+    place, header = next(rows, ("", []))
+    if len(header) == 1:
+        # One column needs no header.
+        is_header = header[0].strip().casefold() in options.text_columns
+        yield from chain([] if is_header else [(place, header)], rows)
+    for place, cells in rows:
+        is_ragged = any(cells[len(header) :])
+        yield place, Unreadable("more cells than columns") if is_ragged else dict(zip(header, cells, strict=False))
+
+
+def _is_quoted(path: Path, options: CorpusOptions) -> bool:
+    """Most programs write tabs with no quoting, and a quote there is just a character. It takes a pass to tell."""
+    try:
+        return _ending(path, options) != ".tsv" or not any(
+            "\n" in cell and "\t" in cell for _, cells in _cells(path, options, quoted=True) for cell in cells
+        )
+    except csv.Error:
+        return False
+
+
+def _cells(path: Path, options: CorpusOptions, quoted: bool) -> Iterator[tuple[str, list[str]]]:
     with _open_text(path, options) as file:
-        first = [line.removeprefix("\ufeff") for line in islice(file, SAMPLE_LINES)]
-        separator = delimiter_of(path, "".join(first), FileOptions())
-        quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
-        reader = csv.DictReader(chain(first, file), delimiter=separator, quoting=quoting, strict=True)
-        for record in reader:
-            yield f"line {reader.line_num}", Unreadable("more cells than columns") if None in record else record
+        header = next(filter(str.strip, file), "").removeprefix("\ufeff")
+        separator = delimiter_of(path, header, FileOptions()) if set(header) & set(DELIMITERS) else "\x1f"
+        reader = csv.reader(chain([header], file), delimiter=separator, quotechar='"' if quoted else None, strict=True)
+        yield from ((f"line {reader.line_num}", cells) for cells in reader if cells)
 
 
 def _parquet_rows(path: Path, options: CorpusOptions) -> Rows:
@@ -121,13 +146,19 @@ FORMATS: dict[str, Callable[[Path, CorpusOptions], Rows]] = {
 }
 
 
-def format_of(path: Path) -> str:
+def _ending(path: Path, options: CorpusOptions) -> str:
+    if options.corpus_format:
+        return f".{options.corpus_format}"
     return (path.with_suffix("") if path.suffix.lower() in _OPENERS else path).suffix.lower()
+
+
+def is_readable(path: Path, options: CorpusOptions) -> bool:
+    return _ending(path, options) in FORMATS
 
 
 def file_rows(path: Path, options: CorpusOptions) -> Rows:
     try:
-        yield from FORMATS[format_of(path)](path, options)
+        yield from FORMATS[_ending(path, options)](path, options)
     except InputError:
         raise
     except (OSError, EOFError, ValueError, LookupError, RecursionError, lzma.LZMAError, zlib.error, csv.Error) as error:

@@ -33,9 +33,11 @@ def read_bytes(path: Path) -> bytes:
     return content
 
 
-def detect_encoding(content: bytes) -> str:
+def detect_encoding(content: bytes, among: list[str] = ENCODINGS) -> str:
+    """The last of `among` serves where none fits."""
+    found = chardet.detect(content, max_bytes=len(content), include_encodings=among, no_match_encoding=among[-1])
     # chardet names none for text with a few control characters.
-    return chardet.detect(content, max_bytes=len(content), include_encodings=ENCODINGS)["encoding"] or "utf-8"
+    return found["encoding"] or "utf-8"
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:

@@ -16,10 +16,11 @@ from ...tokenization import StructureTokenizer
 from ...tokenization.padding import PADDING, pad_rows
 from ...training.examples import Examples
 from .bands import frequency_bands
+from .characters import Characters
 from .config import StructureConfig
 from .packing import PackedText
 from .passages import Passage, PassageEncoder
-from .preparation import Characters, part_ids_of
+from .preparation import part_ids_of
 from .similar_words import find_similar_words
 from .word_tasks import Correcting, Masking, WordTask, choose_words, shuffling
 
@@ -45,12 +46,12 @@ class StructureExamples(Examples):
         self.text, self.encode = text, PassageEncoder(tokenizer)
         self.length, self.share = args.max_seq_length, args.mlm_probability
         self.hide = _word_task(args.word_task, text, self.encode)
-        self.character_ids = list(characters.fitted.values()) + list(characters.added.values())
+        self.character_ids = list(characters.trained.values())
         self.num_sampled = args.num_negatives if args.structure_loss else 0
         bands = frequency_bands(text.counts)
         self.composed_ids = {
             at: FIRST_COMPOSED_ID + ord(character)
-            for character, at in (characters.fitted | characters.added).items()
+            for character, at in characters.trained.items()
             if args.compose_characters and bands.get(character) != "common"
         }
         self.num_passages = math.ceil(len(text) / (self.length - 2))
@@ -97,7 +98,7 @@ def _stride(count: int) -> int:
 
 class StructureCollator:
     def __init__(self, tokenizer: StructureTokenizer, characters: Characters) -> None:
-        trained = characters.fitted | characters.added
+        trained = characters.trained
         self.pad_id = tokenizer.pad_token_id
         # Row 0 serves every id that has no structure to learn.
         self.rows = {at: row for row, at in enumerate(trained.values(), 1)}

@@ -36,11 +36,11 @@ def guess_from_neighbours(text: PackedText, tokens: Sequence[str], is_masked: np
     allowed = np.array(list(map(is_chinese, characters)))
 
     hits = []
-    for at in np.flatnonzero(is_masked):
+    for at in np.flatnonzero(is_masked).tolist():
         left, right = neighbour(at - 1, -1), neighbour(at + 1, 0)
         scores = (_row(after, left) + frequency) * (_row(before, right) + frequency) / frequency * allowed
         scores *= SMOOTHING / scores.sum()
-        frame = np.searchsorted(frames, left * size + right)
+        frame = int(np.searchsorted(frames, left * size + right))
         if frame < len(frames) and frames[frame] == left * size + right:
             scores += _row(between, frame) * allowed
         hits.append(characters[scores.argmax()] == tokens[at])

@@ -10,7 +10,8 @@ from torch.nn import functional
 
 from ...tokenization import StructureTokenizer
 from ..ranking import Outcome
-from .preparation import Characters, part_ids_of
+from .characters import Characters
+from .preparation import part_ids_of
 
 TOP = 100
 
@@ -20,9 +21,9 @@ def rank_from_parts(model: Any, tokenizer: StructureTokenizer, characters: Chara
     """By cosine about the centre, among all of the backbone's characters."""
     if not characters.held_out:
         return None
-    structure, ids = model.bert.structure, [*characters.held_out.values(), *characters.fitted.values()]
-    candidates = functional.normalize(model.get_input_embeddings().weight[ids] - structure.centre)
-    scores = structure.sum_of_parts(part_ids_of(characters.held_out, tokenizer).to(model.device)) @ candidates.T
+    composer, ids = model.composer, [*characters.held_out.values(), *characters.fitted.values()]
+    candidates = functional.normalize(model.get_input_embeddings().weight[ids] - composer.centre)
+    scores = composer.sum_of_parts(part_ids_of(characters.held_out, tokenizer).to(model.device)) @ candidates.T
     ranks = [Outcome.of(row, at).rank for at, row in enumerate(scores.float().cpu().numpy())]
     return {f"top_{TOP}": fmean(rank <= TOP for rank in ranks), "median_rank": median(ranks)}
 

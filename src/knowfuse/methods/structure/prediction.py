@@ -21,7 +21,7 @@ def describe_character(checkpoint: str | Path, character: str, top_k: int = 5) -
         raise InputError(f"--character: {character!r} is not one character of the model's table")
     others = {each: at for each, at in tokenizer.get_vocab().items() if each != character and tokenizer.decompose(each)}
     own_id = tokenizer.convert_tokens_to_ids(character)
-    embeddings = model.bert.embed(torch.tensor([own_id, *others.values()])) - model.bert.structure.centre
+    embeddings = model.get_input_embeddings()(torch.tensor([own_id, *others.values()])) - model.composer.centre
     cosines, names = functional.cosine_similarity(embeddings[:1], embeddings[1:]), list(others)
     return {
         "character": character,

@@ -7,21 +7,18 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch.nn import functional
 from tqdm.auto import tqdm
 
 from ...knowledge.records import is_chinese
-from ...modeling.configuration_structure import FIRST_COMPOSED_ID
 from ...tokenization.padding import pad_rows
 from ..intervals import estimate
-from .bands import frequency_bands
+from .bands import BAND_ENDS, frequency_bands
 from .neighbours import guess_from_neighbours
 from .packing import PackedText
 from .passages import PassageEncoder
 
 # Rare characters are masked more often, or too few would be asked. The overall figure is weighted back.
 MASKED_SHARES = {"common": 0.06, "middle": 0.2, "rare": 0.5, "unknown": 0.5}
-BESIDE_UNKNOWN = "beside_unknown"
 
 
 @dataclass
@@ -30,21 +27,22 @@ class Answers:
 
     hits: np.ndarray
     hits_in_band: np.ndarray
-    losses: np.ndarray
 
 
 class CharacterProbe:
-    """`unknown` characters are those that the backbone's vocabulary lacks; they are in no other band."""
+    """`unknown` characters are those that the backbone's vocabulary lacks. They are in no other figure."""
 
-    def __init__(self, text: PackedText, encode: PassageEncoder, backbone: Any, length: int) -> None:
-        self.tokenizer, self.row_length, self.backbone_size = encode.tokenizer, length - 2, max(backbone.values()) + 1
-        self.band_of = dict.fromkeys(filter(is_chinese, backbone), "rare")
-        self.band_of |= {each: band for each, band in frequency_bands(text.counts).items() if each in backbone}
-        self.band_ids = {
-            band: [backbone[each] for each in backbone if self.band_of.get(each) == band] for band in MASKED_SHARES
-        }
+    def __init__(self, text: PackedText, encode: PassageEncoder, backbone_tokenizer: Any, length: int) -> None:
+        known = backbone_tokenizer.get_vocab()
+        self.tokenizer, self.row_length, self.backbone_size = encode.tokenizer, length - 2, max(known.values()) + 1
+        bands_by_count = frequency_bands(text.counts)
+        self.band_of = {each: bands_by_count.get(each, "rare") for each in known if is_chinese(each)}
+        self.band_by_id = np.array(
+            list(map(self._band, self.tokenizer.convert_ids_to_tokens(range(len(self.tokenizer)))))
+        )
 
-        ids, tokens, documents = [], [], []
+        ids: list[int] = []
+        tokens, documents = list[str](), list[int]()
         for number, document in enumerate(text.held_out):
             encoded = encode.encode(document)
             ids += [*encoded["input_ids"], encode.separator]
@@ -55,38 +53,37 @@ class CharacterProbe:
         is_beside = (np.roll(is_unknown, 1) | np.roll(is_unknown, -1)) & ~is_unknown & (bands != "")
         shares = np.where(is_beside, MASKED_SHARES["unknown"], [MASKED_SHARES.get(band, 0.0) for band in bands])
         self.ids, self.is_masked = np.array(ids, dtype=np.int64), np.random.default_rng(0).random(len(ids)) < shares
-        self.backbone_ids = np.array(
-            [
-                FIRST_COMPOSED_ID + ord(token) if each >= self.backbone_size else each
-                for each, token in zip(ids, tokens, strict=True)
-            ],
-            dtype=np.int64,
-        )
+        self.backbone_ids = self.ids.copy()
+        for at in np.flatnonzero(self.ids >= self.backbone_size).tolist():
+            self.backbone_ids[at] = backbone_tokenizer.convert_tokens_to_ids(tokens[at])
 
         asked = self.is_masked
         self.bands, self.weights, self.documents = bands[asked], 1 / shares[asked], np.array(documents)[asked]
         # Only a character that can be seen is of use to its neighbour.
         is_seen = is_unknown & ~asked
-        self.selections = {"overall": np.full(len(self), True)} | {band: self.bands == band for band in MASKED_SHARES}
-        self.selections[BESIDE_UNKNOWN] = (is_beside & (np.roll(is_seen, 1) | np.roll(is_seen, -1)))[asked]
+        self.selections = {
+            "overall": self.bands != "unknown",
+            **{band: self.bands == band for band in BAND_ENDS},
+            "beside_unknown": (is_beside & (np.roll(is_seen, 1) | np.roll(is_seen, -1)))[asked],
+            "unknown": self.bands == "unknown",
+        }
         self.baseline_hits = guess_from_neighbours(text, tokens, asked)
 
-    def _band(self, token: str) -> str:
-        return self.band_of.get(token, "unknown") if is_chinese(token) else ""
+    def _band(self, token: str | None) -> str:
+        return self.band_of.get(token, "unknown") if token and is_chinese(token) else ""
 
     def __len__(self) -> int:
         return len(self.weights)
 
     def run(self, model: Any, batch_size: int, label: str | None = None, as_backbone: bool = False) -> Answers:
-        """`as_backbone` leaves out the added characters, which makes a model that has not yet trained its backbone."""
-        known = self.backbone_size if as_backbone else model.config.vocab_size
-        targets = np.where(self.ids < known, self.ids, self.tokenizer.unk_token_id)
+        """`as_backbone` keeps to the backbone's ids. A model that has not yet trained is then its backbone."""
+        known = self.backbone_size if as_backbone else len(self.tokenizer)
         inputs = np.where(self.is_masked, self.tokenizer.mask_token_id, self.backbone_ids if as_backbone else self.ids)
-        results, span, done = [np.zeros((3, 0))], batch_size * self.row_length, 0
+        results, span, done = [np.zeros((2, 0))], batch_size * self.row_length, 0
         for start in tqdm(range(0, len(inputs), span), desc=label, disable=label is None):
             here = slice(start, start + span)
             logits = self._logits(model, inputs[here], self.is_masked[here])[:, :known].float().cpu()
-            right = torch.from_numpy(targets[here][self.is_masked[here]])
+            right = torch.from_numpy(self.ids[here][self.is_masked[here]])
             results.append(self._score(logits, right, self.bands[done : (done := done + len(right))]))
         return Answers(*np.concatenate(results, axis=1))
 
@@ -102,14 +99,10 @@ class CharacterProbe:
         return model.cls(states[asked.to(model.device)])
 
     def _score(self, logits: torch.Tensor, right: torch.Tensor, bands: np.ndarray) -> np.ndarray:
-        """Answering `[UNK]` is never a hit."""
-        can_name, in_band = right != self.tokenizer.unk_token_id, torch.full_like(logits, -torch.inf)
-        for band, ids in self.band_ids.items():
-            ids = ids if band != "unknown" else range(self.backbone_size, logits.shape[1])
-            cells = np.ix_(np.flatnonzero(bands == band), np.array(ids, dtype=np.int64))
-            in_band[cells] = logits[cells]
-        hits = [(scores.argmax(1) == right) & can_name for scores in (logits, in_band)]
-        return np.stack([*hits, functional.cross_entropy(logits, right, reduction="none")])
+        # It is never right, and a model without added characters has learned to say it for the rarest.
+        logits[:, self.tokenizer.unk_token_id] = -torch.inf
+        in_band = logits.masked_fill(torch.from_numpy(bands[:, None] != self.band_by_id[: logits.shape[1]]), -torch.inf)
+        return np.stack([scores.argmax(1) == right for scores in (logits, in_band)])
 
     def estimates(self, values: np.ndarray) -> dict[str, dict[str, Any]]:
         """Overall and for each band that has questions."""
@@ -132,5 +125,10 @@ class CharacterProbe:
             for name, chosen in self.selections.items()
             if chosen.any()
         }
-        overall = {key: bands["overall"][key]["value"] if bands else None for key in ("baseline", "before", "after")}
-        return {"metric": "masked_character_accuracy", "n": len(self), **overall, "bands": bands}
+        overall = {key: figures[key].get("overall", {}).get("value") for key in ("baseline", "before", "after")}
+        return {
+            "metric": "masked_character_accuracy",
+            "n": int(self.selections["overall"].sum()),
+            **overall,
+            "bands": bands,
+        }

@@ -78,7 +78,7 @@ class StructureTrainer(InfusionTrainer):
         tokenizer, self.characters = prepare(backbone, self.table, self.text.counts, args)
 
         examples = StructureExamples(self.text, tokenizer, self.characters, args)
-        self.probe = CharacterProbe(self.text, examples.encode, backbone.tokenizer.get_vocab(), args.max_seq_length)
+        self.probe = CharacterProbe(self.text, examples.encode, backbone.tokenizer, args.max_seq_length)
         args.fit_defaults(backbone.model.config, len(examples))
         if args.lamb:
             kwargs.setdefault("optimizer_cls_and_kwargs", _lamb(args))
@@ -97,11 +97,6 @@ class StructureTrainer(InfusionTrainer):
             "corpus": self.corpus.summary(),
             "coverage": self.table.coverage(self.text.counts),
         }
-
-    def train(self, *args: Any, **kwargs: Any) -> Any:
-        # The gate is not learned: halfway between `[UNK]` and its parts a character is read worse than as either.
-        self.model.config.composition_gate = float(self.args.compose_characters)
-        return super().train(*args, **kwargs)
 
     def infuse(self) -> dict[str, Any]:
         before, parts_before = self.measure("Probe before", as_backbone=True), self._rank_from_parts()
@@ -135,10 +130,10 @@ class StructureTrainer(InfusionTrainer):
         """The rates are those of held-out text, whose characters had no chance to be added."""
         texts = self.text.held_out or self.text.sample(CHARACTERS_FOR_RATES).split("\n")
         before, after = (unknown_rates(each, texts) for each in (self.backbone.tokenizer, self.processing_class))
-        known = len(self.characters.fitted) + len(self.characters.held_out) + len(self.characters.added)
+        known = len(self.characters.trained) + len(self.characters.held_out)
         return {
             "added_tokens": len(self.characters.added),
-            "composed_characters": self.model.config.num_composed_characters - known,
+            "composed_characters": len(self.processing_class.tables["structures"]) - known,
             "parts": self.model.config.num_parts - 1,
             "unk_rate_before": before[0],
             "unk_rate_after": after[0],
