@@ -1,6 +1,6 @@
 """BERT that knows the parts of Chinese characters (Deng, 2026).
 
-Shapes: B rows, T tokens, H hidden size, L parts of a character, K sampled characters, M chosen positions in all.
+Shapes: B rows, T tokens, H hidden size, L parts of a character, K sampled characters.
 """
 
 from __future__ import annotations
@@ -103,7 +103,7 @@ class BertWithStructureEmbeddings(StructurePreTrainedModel, EncoderWithMLMHead):
             labels: `(B, T)`, the token that belongs at each chosen position, and -100 elsewhere.
             position_targets: `(B, T)`, where that token has been moved to. With these, it is pointed at and not named.
             structure_targets: `(B, T, L)`, its parts; zeros for none. They reach the loss, and never the encoder.
-            sampled_ids: `(B, K)`, characters drawn evenly from the vocabulary: the row's negatives.
+            sampled_ids: `(B, K)`, characters drawn evenly from the vocabulary, which are rebuilt too.
             sampled_structures: `(B, K, L)`, their parts.
         """
         encoded = self.bert(
@@ -124,8 +124,9 @@ class BertWithStructureEmbeddings(StructurePreTrainedModel, EncoderWithMLMHead):
             if structure_targets is not None and sampled_ids is not None and sampled_structures is not None:
                 # Half precision would lose the small differences between centred embeddings.
                 with torch.autocast(states.device.type, enabled=False):
-                    structure = self._structure_loss(states, labels, structure_targets, sampled_ids)
-                    balance = self._balance_loss(sampled_ids, sampled_structures) @ is_chosen.sum(1).float()
+                    scale = SHARPNESS / self._centred(sampled_ids).detach().square().sum(-1).mean(1)[:, None, None]
+                    structure = self._structure_loss(states, labels, structure_targets, scale)
+                    balance = self._balance_loss(sampled_ids, sampled_structures, scale) @ is_chosen.sum(1).float()
                 total = total + structure + self.config.balance_weight * balance
             loss = share_of_step(total / is_chosen.sum().clamp(min=1), labels, num_items_in_batch)
             loss = loss + zero_loss_for(self._not_always_used())
@@ -144,30 +145,33 @@ class BertWithStructureEmbeddings(StructurePreTrainedModel, EncoderWithMLMHead):
         return logits if attention_mask is None else logits.masked_fill(attention_mask[:, None] == 0, -torch.inf)
 
     def _structure_loss(
-        self, states: torch.Tensor, labels: torch.Tensor, structures: torch.Tensor, sampled_ids: torch.Tensor
+        self, states: torch.Tensor, labels: torch.Tensor, structures: torch.Tensor, scale: torch.Tensor
     ) -> torch.Tensor:
         """The sum over the chosen positions that have parts."""
         has_parts = (labels != PADDING) & (structures[..., 0] != 0)
         part_ids = structures[has_parts]
         rebuilt = states.new_zeros(states.shape, dtype=torch.float32)
         rebuilt[has_parts] = self.structure_activation(part_ids, self.composer.parts(part_ids), states[has_parts])
-        return self._match_loss(rebuilt, labels.clamp(min=0), sampled_ids)[has_parts].sum()
+        return self._match_loss(scale * rebuilt, labels.masked_fill(~has_parts, PADDING))[has_parts].sum()
 
-    def _balance_loss(self, sampled_ids: torch.Tensor, structures: torch.Tensor) -> torch.Tensor:
+    def _balance_loss(self, ids: torch.Tensor, structures: torch.Tensor, scale: torch.Tensor) -> torch.Tensor:
         """`(B,)`: the mean over the sampled characters, which have no state to weigh their parts."""
-        rebuilt = self.composer.sum_of_parts(structures.flatten(0, 1)).unflatten(0, sampled_ids.shape)
-        return self._match_loss(rebuilt.float(), sampled_ids, sampled_ids).mean(1)
+        rebuilt = self.composer.sum_of_parts(structures.flatten(0, 1)).unflatten(0, ids.shape)
+        return self._match_loss(scale * rebuilt, ids).mean(1)
 
-    def _match_loss(self, rebuilt: torch.Tensor, ids: torch.Tensor, negative_ids: torch.Tensor) -> torch.Tensor:
-        """`(B, N)`: -log σ(own score) - mean log σ(-score of a negative), for `(B, N, H)` sums of parts."""
-        embeddings, centre = self.get_input_embeddings().weight, self.composer.centre.detach()
-        # A rare character is a negative far more often than a target, and would only drift.
-        negatives = (embeddings[negative_ids] - centre).detach().float()
-        rebuilt = rebuilt * SHARPNESS / negatives.square().sum(-1).mean(1)[:, None, None]
-        own, others = (rebuilt * (functional.embedding(ids, embeddings) - centre)).sum(-1), rebuilt @ negatives.mT
-        is_other = ids[..., None] != negative_ids[:, None]
-        negative = (functional.softplus(others) * is_other).sum(-1) / is_other.sum(-1).clamp(min=1)
+    def _match_loss(self, rebuilt: torch.Tensor, ids: torch.Tensor) -> torch.Tensor:
+        """`(B, N)`: -log σ(own score) - mean log σ(-score of a negative), for `(B, N, H)` sums of parts.
+
+        The negatives are the row's other `ids`. They are as frequent as the targets, or parts would learn frequency.
+        """
+        embeddings = self._centred(ids.clamp(min=0))
+        own, others = (rebuilt * embeddings).sum(-1), rebuilt @ embeddings.detach().mT
+        is_negative = (ids[..., None] != ids[:, None]) & (ids[:, None] != PADDING)
+        negative = (functional.softplus(others) * is_negative).sum(-1) / is_negative.sum(-1).clamp(min=1)
         return functional.softplus(-own) + negative
+
+    def _centred(self, ids: torch.Tensor) -> torch.Tensor:
+        return (functional.embedding(ids, self.get_input_embeddings().weight) - self.composer.centre.detach()).float()
 
     def _not_always_used(self) -> list[torch.Tensor]:
         heads = [self.bert.pooler, self.cls.predictions.transform, self.structure_activation]

@@ -103,6 +103,6 @@ def make_structure_trainer(tiny_bert, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def structure_run(make_structure_trainer):
-    trainer = make_structure_trainer(max_steps=150, learning_rate=5e-3, probe_fraction=0.3, num_negatives=8)
+    trainer = make_structure_trainer(max_steps=150, learning_rate=5e-3, probe_fraction=0.3, sampled_characters=8)
     trainer.report = trainer.infuse()
     return trainer

@@ -52,7 +52,7 @@ def test_weights_in_half_precision_give_the_loss_and_finite_gradients(structure_
 def test_padding_gets_no_weight_and_the_state_moves_the_others(structure_run):
     unit, part_ids = structure_run.model.structure_activation, torch.tensor([[3, 1, 2, 0, 0, 0, 0]] * 2)
     torch.manual_seed(0)
-    weights = unit.weights(part_ids, torch.randn(1, 7, 32).expand(2, -1, -1) * 30, torch.randn(2, 32))
+    weights = unit.weights(part_ids, torch.randn(1, 7, 32).expand(2, -1, -1), torch.randn(2, 32))
     assert not weights[:, 3:].any() and not torch.allclose(weights[0], weights[1])
     assert_close(weights.sum(1), torch.ones(2))
     assert_close(part_weights(part_ids)[0, :3], torch.tensor([1, 0.85, 0.85**2]) / (1 + 0.85 + 0.85**2))
@@ -60,28 +60,31 @@ def test_padding_gets_no_weight_and_the_state_moves_the_others(structure_run):
 
 def test_the_loss_is_the_formula_worked_out_one_character_at_a_time(structure_run):
     model, tokenizer = structure_run.model.eval(), structure_run.processing_class
-    batch = structure_run.data_collator([structure_run.train_dataset[0]])
+    batch = structure_run.data_collator(
+        [max(structure_run.train_dataset, key=lambda example: len(set(example.labels)))]
+    )
     output, structure, unit = model(**batch), model.composer, model.structure_activation
     embeddings, sampled = model.get_input_embeddings().weight - structure.centre, batch["sampled_ids"][0].tolist()
 
     scale = 16 / embeddings[sampled].square().sum(1).mean()
 
-    def structure_loss(own, state=None):
+    def structure_loss(own, negatives, state=None):
         vectors = [structure.parts.weight[part] for part in tokenizer.get_structure_ids(own) if part]
         logits = torch.arange(len(vectors)) * math.log(0.85)
         if state is not None:
             hidden = [unit.dense(torch.cat([vector - state, vector * state])) for vector in vectors]
             logits = logits + torch.cat([unit.score(torch.nn.functional.gelu(each)) for each in hidden]) / 32**0.5
         scores = embeddings @ (logits.softmax(0) @ torch.stack(vectors)) * scale
-        return -logsigmoid(scores[own]) - logsigmoid(-scores[[each for each in sampled if each != own]]).mean()
+        return -logsigmoid(scores[own]) - logsigmoid(-scores[[each for each in negatives if each != own]]).mean()
 
     losses, trained = [], structure_run.train_dataset.character_ids
+    chosen = [label for label in batch["labels"][0].tolist() if label in trained]
     for label, state in zip(batch["labels"][0].tolist(), output.last_hidden_state[0], strict=True):
         if label != -100:
             loss = -model.cls(state).log_softmax(0)[label]
-            losses.append(loss + structure_loss(label, state) if label in trained else loss)
-    assert batch["structure_targets"].any()
-    balance = torch.stack([structure_loss(each) for each in sampled]).mean()
+            losses.append(loss + structure_loss(label, chosen, state) if label in trained else loss)
+    assert len(set(chosen)) > 1
+    balance = torch.stack([structure_loss(each, sampled) for each in sampled]).mean()
     assert_close(output.loss, torch.stack(losses).mean() + model.config.balance_weight * balance)
 
 

@@ -35,7 +35,7 @@ def test_the_report(structure_run):
 @pytest.mark.parametrize("word_task", ["mlm", "mac", "plm"])
 def test_each_word_task_learns_with_and_without_the_structure_loss(make_structure_trainer, word_task, structure_loss):
     trainer = make_structure_trainer(
-        word_task=word_task, structure_loss=structure_loss, max_steps=40, learning_rate=5e-3, num_negatives=8
+        word_task=word_task, structure_loss=structure_loss, max_steps=40, learning_rate=5e-3, sampled_characters=8
     )
     batch = trainer.data_collator([trainer.train_dataset[at] for at in range(32)])
     words_only = {key: value for key, value in batch.items() if not key.startswith(("structure", "sampled"))}

@@ -28,7 +28,7 @@ class StructureConfig(InfusionConfig):
     mlm_probability: float = setting(0.15, "Share of the tokens that are chosen, by whole words.")
     structure_loss: bool = setting(True, "Rebuild characters from their parts, beside the word-level task.")
     balance_weight: float = setting(1.0, "Weight of rebuilding the sampled characters, rare and common alike.")
-    num_negatives: int = setting(128, "Characters sampled for each passage, as negatives.")
+    sampled_characters: int = setting(128, "Characters drawn evenly from the vocabulary for each passage.")
     structure_length: int = setting(7, "Operators and components per character.")
     add_characters: bool = setting(True, "Add the corpus's characters that the backbone lacks to the vocabulary.")
     compose_characters: bool = setting(True, "Compose the table's other characters from their parts on the way in.")
@@ -41,7 +41,7 @@ class StructureConfig(InfusionConfig):
         self.require(self.max_seq_length >= SHORTEST_PASSAGE, "max_seq_length", f"at least {SHORTEST_PASSAGE}")
         self.require(3 <= self.structure_length <= 64, "structure_length", "from 3 to 64")
         self.require(self.balance_weight >= 0, "balance_weight", "at least 0")
-        self.require_positive("num_negatives")
+        self.require_positive("sampled_characters")
         super().__post_init__()
 
     def fit_defaults(self, backbone: Any, num_examples: int) -> None:

@@ -25,7 +25,7 @@ from .similar_words import find_similar_words
 from .word_tasks import Correcting, Masking, WordTask, choose_words, shuffling
 
 # How often a visible character that is not common goes in as its parts, so that the encoder learns to read those.
-COMPOSED_SHARE = 0.1
+COMPOSED_SHARE = 0.02
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -47,7 +47,7 @@ class StructureExamples(Examples):
         self.length, self.share = args.max_seq_length, args.mlm_probability
         self.hide = _word_task(args.word_task, text, self.encode)
         self.character_ids = list(characters.trained.values())
-        self.num_sampled = args.num_negatives if args.structure_loss else 0
+        self.num_sampled = args.sampled_characters if args.structure_loss else 0
         bands = frequency_bands(text.counts)
         self.composed_ids = {
             at: FIRST_COMPOSED_ID + ord(character)
