@@ -3,6 +3,8 @@ VENV ?= .venv
 OLDEST_VENV ?= .venv-oldest
 BIN := $(VENV)/bin
 INSTALL := -m pip install --quiet --constraint constraints.txt
+# Two processes of one thread each, since tiny models gain nothing from more threads.
+IN_PARALLEL := --numprocesses 2 --dist loadfile
 OLDEST_TRANSFORMERS := transformers==4.57.6
 
 .PHONY: quickstart test lint test-oldest
@@ -12,11 +14,11 @@ quickstart: $(VENV)/quickstart.installed  ## Infuse the Human Phenotype Ontology
 	$(BIN)/python examples/quickstart.py build/quickstart
 
 test: $(VENV)/test.installed $(OLDEST_VENV)/bare.installed  ## All tests; checkpoints also load under the oldest transformers
-	KNOWFUSE_OTHER_PYTHON=$(abspath $(OLDEST_VENV))/bin/python $(BIN)/pytest $(PYTEST_FLAGS)
+	KNOWFUSE_OTHER_PYTHON=$(abspath $(OLDEST_VENV))/bin/python $(BIN)/pytest $(IN_PARALLEL) $(PYTEST_FLAGS)
 
 test-oldest: $(VENV)/test.installed $(OLDEST_VENV)/bare.installed  ## The tests on the oldest transformers, and beside `adapters`
 	$(OLDEST_VENV)/bin/python $(INSTALL) --editable ".[test,adapters]" $(OLDEST_TRANSFORMERS)
-	KNOWFUSE_OTHER_PYTHON=$(abspath $(BIN))/python $(OLDEST_VENV)/bin/pytest -m "not real" $(PYTEST_FLAGS)
+	KNOWFUSE_OTHER_PYTHON=$(abspath $(BIN))/python $(OLDEST_VENV)/bin/pytest -m "not real" $(IN_PARALLEL) $(PYTEST_FLAGS)
 
 # mypy and import-linter do not follow the mapping of modeling/ and tokenization/, so they read an installed copy.
 lint: $(VENV)/lint.installed  ## Style, types and the import contract

@@ -32,7 +32,7 @@ def states_at(rows, positions):
 
 
 def percent(figure):
-    return "{:.1%} ({:.1%} to {:.1%})".format(figure["value"], *figure["interval"])
+    return f"{figure['value']:.1%}" + (" ({:.1%} to {:.1%})".format(*figure["interval"]) if figure["interval"] else "")
 
 
 def read_neighbours():
@@ -76,8 +76,9 @@ def read_neighbours():
 def compare_states():
     """Whether an unknown character's state is nearer to the characters that share a component than to all."""
     described = [each for each in tokenizer.tables["structures"] if "一" <= each <= "鿿"]
-    known = random.sample([each for each in described if each in vocabulary], KNOWN)
-    unknown = random.sample([each for each in described if each not in vocabulary], UNKNOWN)
+    random.shuffle(described)
+    known = [each for each in described if each in vocabulary][:KNOWN]
+    unknown = [each for each in described if each not in vocabulary][:UNKNOWN]
     own, others = (
         torch.nn.functional.normalize(
             states_at(tokenizer([f"这是{each}字。" for each in some])["input_ids"], [3] * len(some))

@@ -86,3 +86,11 @@ def test_the_benchmark_runs(capsys, monkeypatch, files, tiny_bert, tmp_path):
     monkeypatch.setattr(sys, "argv", list(map(str, ["", *job, "--output_dir", tmp_path / "out", *QUICK])))
     runpy.run_path(str(EXAMPLES.parent / "benchmarks" / "structure_arms.py"))
     assert "| unknown | " in capsys.readouterr().out
+
+
+def test_the_benchmark_of_composed_characters_runs(capsys, monkeypatch, make_structure_trainer, files):
+    trainer = next(each for seed in range(50) if (each := make_structure_trainer(seed=seed)).characters.held_out)
+    trainer.infuse()
+    monkeypatch.setattr(sys, "argv", ["", trainer.args.output_dir, str(files[1])])
+    runpy.run_path(str(EXAMPLES.parent / "benchmarks" / "composed_characters.py"))
+    assert "0 of 8 composed characters repeat another's parts" in capsys.readouterr().out
