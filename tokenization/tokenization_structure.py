@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+import re
+import unicodedata
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -8,6 +10,8 @@ from .tables import TokenizerWithTables
 
 # As in `configuration_structure.py`, which a tokenizer's code cannot import.
 FIRST_COMPOSED_ID = 1_000_000
+# Kangxi radicals and compatibility ideographs, which text from PDFs has in place of ordinary characters.
+_LOOK_ALIKE = re.compile("[\u2f00-\u2fd5\uf900-\ufaff\U0002f800-\U0002fa1f]")
 
 
 class StructureTokenizer(TokenizerWithTables):
@@ -49,10 +53,8 @@ class StructureTokenizer(TokenizerWithTables):
         return self.convert_ids_to_tokens(self.encode(text, pair, add_special_tokens=add_special_tokens, **kwargs))
 
     def _convert_token_to_id_with_added_voc(self, token: str) -> int:
-        known = self.backend_tokenizer.token_to_id(token)
-        return self._id_of_unknown(token) if known is None else known
-
-    def _id_of_unknown(self, token: str) -> int:
+        if (known := self.backend_tokenizer.token_to_id(token)) is not None:
+            return known
         return FIRST_COMPOSED_ID + ord(token) if token in self.tables.get("structures", ()) else self.unk_token_id
 
     def _decode(
@@ -91,6 +93,7 @@ class StructureTokenizer(TokenizerWithTables):
                     text = text[encoding.token_to_sequence(at)]
                 start, end = encoding.token_to_chars(at)
                 token = (text[encoding.token_to_word(at)] if is_split else text)[start:end]
+                token = unicodedata.normalize("NFKC", token) if _LOOK_ALIKE.fullmatch(token) else token
                 if token in self.tables.get("structures", ()):
-                    rows[row][at] = FIRST_COMPOSED_ID + ord(token)
+                    rows[row][at] = self._convert_token_to_id_with_added_voc(token)
         return encoded

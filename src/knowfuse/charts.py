@@ -66,22 +66,24 @@ def draw_groups(grouping: dict[str, Any], path: str | Path) -> None:
         figure.legend(loc="outside lower center", ncols=5, frameon=False)
 
 
-def draw_frequencies(counts: Mapping[str, int], exposures: Mapping[str, int], path: str | Path) -> None:
+def draw_frequencies(
+    counts: Mapping[str, int], exposures: Mapping[str, int], of_components: Mapping[str, int], path: str | Path
+) -> None:
     """How often each character occurs, and how often its parts do, from the most frequent character down."""
     ranked = sorted(counts, key=counts.__getitem__, reverse=True)
     with _figure(path, 8, 4.5) as figure:
         axes = figure.subplots()
         ranks = range(1, len(ranked) + 1)
-        axes.scatter(
-            ranks, [exposures[each] for each in ranked], 4, "#D55E00", alpha=0.5, linewidths=0, label="its parts"
-        )
+        dots = {"its parts": (exposures, "#D55E00"), "its parts without operators": (of_components, "#009E73")}
+        for label, (values, colour) in dots.items():
+            axes.scatter(ranks, [values[each] for each in ranked], 4, colour, alpha=0.5, linewidths=0, label=label)
         axes.plot(ranks, [counts[each] for each in ranked], color="#0072B2", label="the character itself")
         axes.set(yscale="log", xlabel="characters, by frequency", ylabel="occurrences (log scale)")
         for axis in (axes.xaxis, axes.yaxis):
             axis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), minor_formatter=NullFormatter())
         axes.spines[["top", "right"]].set_visible(False)
         axes.set_title(f"How often training meets each of {len(ranked):,} Chinese characters")
-        figure.legend(loc="outside lower center", ncols=2, frameon=False, markerscale=3)
+        figure.legend(loc="outside lower center", ncols=3, frameon=False, markerscale=3)
 
 
 def draw_fusion_weights(explanation: dict[str, Any], path: str | Path) -> None:

@@ -52,6 +52,10 @@ def test_a_corpus_without_chinese_is_refused_and_nothing_is_written(capfd, files
     assert not (tmp_path / "o").exists()
 
 
+def test_a_second_corpus_flag_does_not_silently_replace_the_first(capfd, files):
+    assert "--corpus is given twice" in refusal(capfd, "inspect", "--corpus", files[1], f"--corpus={files[1]}")
+
+
 def test_predict_fills_masks(capfd, structure_run):
     folder = structure_run.args.output_dir
     masks = json_output(capfd, "predict", folder, "--text", "苹果是水果，是果的[MASK]思[MASK]", "--top_k", 3)["masks"]

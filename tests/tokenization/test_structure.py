@@ -87,6 +87,10 @@ def test_every_way_of_calling_gives_the_same_ids(tokenizer):
     assert tokenizer("")["input_ids"] == [tokenizer.cls_token_id, tokenizer.sep_token_id]
 
 
+def test_the_look_alikes_in_text_from_pdfs_are_read_as_their_characters(tokenizer):
+    assert tokenizer.tokenize("是\u2f54果\u2f62") == ["是", "水", "果", "[UNK]"]
+
+
 def test_a_component_is_not_the_character_of_the_same_shape(tokenizer, structure_run):
     assert tokenizer.decompose("简")[:2] == ["⿱", "竹"] and tokenizer.decompose("flu") == []
     assert tokenizer.decompose("穗") == ["⿰", "禾", "⿱", "{7}", "心"]

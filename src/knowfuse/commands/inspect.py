@@ -73,7 +73,9 @@ def _inspect_lexicon(flags: argparse.Namespace) -> None:
     except InputError as error:
         if flags.method or "_column" not in str(error):
             raise
-        raise InputError(f"{error}. If it is a graph, add --method adapter_fusion") from error
+        raise InputError(
+            f"{error}. If it is a graph, add --method adapter_fusion; if running text, put --corpus before it"
+        ) from error
     summary, shown = lexicon.summary(), lexicon.records[:RECORDS_SHOWN]
     if flags.json:
         return print_json({**summary, "examples": [record._asdict() for record in shown]}, indent=2)

@@ -17,6 +17,9 @@ def expand_recipe(argv: list[str], only: Container[str] | None = None) -> list[s
 
     With `only`, the other settings are passed over.
     """
+    for flag in ("--knowledge", "--corpus"):
+        if sum(each.partition("=")[0] == flag for each in argv) > 1:
+            raise InputError(f"{flag} is given twice, and only the last would count; list all after one {flag}")
     if not argv or Path(argv[0]).suffix.lower() not in (".yaml", ".yml"):
         return argv
     try:

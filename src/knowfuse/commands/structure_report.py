@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..knowledge.structures.table import DEFAULT_TABLE
 from .display import print_skips, print_table, say
 
 LABELS = {
-    "overall": "all that the backbone knows",
-    "common": "  common (90% of the text)",
-    "middle": "  middle (the next 9%)",
-    "rare": "  rare (the last 1%)",
-    "unknown": "unknown to the backbone",
-    "beside_unknown": "  beside an unknown one",
+    "overall": "overall",
+    "common": "  common",
+    "middle": "  middle",
+    "rare": "  rare",
+    "beside_unknown": "  beside unknown",
+    "unknown": "unknown",
 }
+TITLES = {"probe": "whole words masked", "single_character_probe": "one character masked"}
+FEW_QUESTIONS = 1000
 
 
 def print_outline(outline: dict[str, Any]) -> None:
@@ -23,12 +26,13 @@ def print_outline(outline: dict[str, Any]) -> None:
         f"Read {table['read']:,} rows of {names} and used {table['used']:,}: characters built from "
         f"{table['components']:,} components."
     )
-    print_skips(table)
+    if names != DEFAULT_TABLE:
+        print_skips(table)
     if corpus := outline.get("corpus"):
         coverage = outline["coverage"]
         say(f"Read {corpus['read']:,} documents and used {corpus['used']:,}, with {corpus['characters']:,} characters.")
         if corpus["text_columns"]:
-            say(f"  Text from the column {', '.join(corpus['text_columns'])}; --text_column names another.")
+            say(f"  Text from: {', '.join(corpus['text_columns'])}; --text_column names others.")
         print_skips(corpus)
         if corpus["ignored_files"]:
             say(f"  Left out {corpus['num_ignored_files']:,} other files: {', '.join(corpus['ignored_files'])}")
@@ -42,14 +46,21 @@ def print_outline(outline: dict[str, Any]) -> None:
 def print_report(report: dict[str, Any]) -> None:
     probe, parts, vocabulary = report["probe"], report["parts_probe"], report["vocabulary"]
     if probe["n"]:
-        headers = ["masked-character accuracy", "n", "no model", "before", "after", "gain (95% interval)"]
-        print_table(headers, (_row(name, band) for name, band in probe["bands"].items()), numbers_from=1)
-        if report["settings"]["word_task"] != "mlm":
+        for key, title in TITLES.items():
+            rows = (_row(name, band) for name, band in report[key]["bands"].items())
+            print_table([title, "n", "no model", "before", "after", "gain (95% interval)"], rows, numbers_from=1)
+        say(
+            "Accuracy on held-out characters. Common ones are 90% of the text, middle 9% and rare 1%; unknown ones are "
+            "outside the backbone's vocabulary."
+        )
+        if probe["n"] < FEW_QUESTIONS:
+            say("So little held-out text says little. A row with under ten documents has no interval.")
+        elif report["settings"]["word_task"] != "mlm":
             say("The probe uses masks, which this word task does not train on.")
-        elif not report["settings"]["from_scratch"]:
+        else:
             say(
-                "Any training on this text brings gains. For the method's share, compare with plain MLM: "
-                "--no_structure_loss --no_add_characters --no_compose_characters"
+                "Most of the change comes from training on whole words. For this method's share, compare with "
+                "--no_structure_loss --no_add_characters --no_compose_characters."
             )
     else:
         say("No Chinese was held out, so there is no measure of how the model does on text that it has not seen.")
@@ -60,7 +71,8 @@ def print_report(report: dict[str, Any]) -> None:
         )
     say(
         f"Added {vocabulary['added_tokens']:,} characters; {vocabulary['composed_characters']:,} more are composed. "
-        f"[UNK] before and after: {vocabulary['chinese_unk_rate_before']:.3%} and "
+        f"[UNK] in the {'held-out' if report['split']['held_out_documents'] else 'training'} text, before and after: "
+        f"{vocabulary['chinese_unk_rate_before']:.3%} and "
         f"{vocabulary['chinese_unk_rate_after']:.3%} of Chinese characters, {vocabulary['unk_rate_before']:.2%} and "
         f"{vocabulary['unk_rate_after']:.2%} of all tokens."
     )

@@ -74,6 +74,7 @@ def test_a_folder_is_read_in_order_and_names_what_it_leaves_out(tmp_path):
         "b/wiki_00": TEXTS[2],
         "a[1].txt": "\n".join(TEXTS[:2]),
         "README.md": "说明",
+        "empty.txt": "",
         ".git/x": "藏",
         "c.docx": "文",
     }.items():
@@ -126,6 +127,11 @@ def test_files_as_programs_write_them(tmp_path, name, content, expected):
     assert read(tmp_path / name, content)[0] == expected
 
 
+def test_an_unclosed_quote_names_its_line(tmp_path):
+    with pytest.raises(InputError, match=r"a.csv, line 3: .*close each quote"):
+        read(tmp_path / "a.csv", 'id,text\n1,头痛\n2,"恶心\n3,呕吐\n')
+
+
 def test_a_file_of_an_unknown_kind_needs_its_format(tmp_path):
     with pytest.raises(InputError, match="--corpus_format"):
         read(tmp_path / "corpus.zh", PLAIN)
@@ -148,6 +154,9 @@ def test_the_text_column_is_asked_for_where_it_is_unclear(tmp_path):
     with pytest.raises(InputError, match=r"a.jsonl, line 1: no column 'text'.*--text_column, one of: 问, 答"):
         list(Corpus.load(path))
     assert list(Corpus.load(path, text_column="答")) == TEXTS
+    assert list(Corpus.load(path, text_column="问， 答"))[:3] == ["何", TEXTS[0], "何"]
+    with pytest.raises(InputError, match="no column '谁'"):
+        list(Corpus.load(path, text_column="问,谁"))
 
 
 def test_an_endless_stream_stops_at_the_limit():

@@ -23,6 +23,7 @@ def load(tmp_path, text, name="table.txt", encoding="utf-8", **options):
 def test_the_default_table_gives_the_papers_examples(default):
     assert {character: default.decompose(character) for character in PAPER} == PAPER
     assert default.exposures({"称": 1000, "穗": 10}) == {"称": 3020, "穗": 2030}
+    assert default.exposures({"称": 1000, "穗": 10}, operators=False) == {"称": 2010, "穗": 1020}
     assert "Andrew West" in default.summary()["sources"][0]["credit"]
 
 
@@ -56,6 +57,7 @@ def test_the_published_tables_are_read_whole(name, rows, skipped, default):
         "称;⿰禾尔\r",
         "称 = ⿰ 禾 尔",
         "称：⿰禾尔",
+        "ids,character\n⿰禾尔,称",
     ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
@@ -63,7 +65,7 @@ def test_a_row_reads_the_same_however_it_is_written(tmp_path, row, encoding):
     assert load(tmp_path, row, encoding=encoding).parts == {"称": PAPER["称"]}
 
 
-@pytest.mark.parametrize("row", ["称\t禾 尔\t\t禾 尓", "称 禾 尔", "称,禾,尔"])
+@pytest.mark.parametrize("row", ["称\t禾 尔\t\t禾 尓", "称 禾 尔", "称,禾,尔", "称，禾、尔"])
 def test_parts_without_operators(tmp_path, row):
     assert load(tmp_path, row).parts == {"称": ("禾", "尔")}
 

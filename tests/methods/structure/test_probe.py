@@ -18,35 +18,45 @@ def test_bands_are_shares_of_the_chinese_text():
 
 def test_every_arm_gets_the_same_questions_and_before_is_the_backbone(make_structure_trainer, tiny_bert):
     ours, plain = (make_structure_trainer(probe_fraction=0.5, **settings) for settings in ({}, PLAIN))
-    assert np.array_equal(ours.probe.is_masked, plain.probe.is_masked)
-    assert np.array_equal(ours.probe.bands, plain.probe.bands)
-    assert {"common", "unknown"} <= set(ours.probe.bands)
+    assert np.array_equal(ours.probes["probe"].is_masked, plain.probes["probe"].is_masked)
+    assert np.array_equal(ours.probes["probe"].bands, plain.probes["probe"].bands)
+    assert {"common", "unknown"} <= set(ours.probes["probe"].bands)
 
-    probe, backbone = plain.probe, BertForMaskedLM.from_pretrained(tiny_bert).eval()
+    probe, backbone = plain.probes["probe"], BertForMaskedLM.from_pretrained(tiny_bert).eval()
     ids, expected, seen = torch.from_numpy(probe.ids), [], []
     for row, is_masked in zip(ids.split(30), torch.from_numpy(probe.is_masked).split(30), strict=True):
         expected.append(backbone(torch.tensor([[2, *row.masked_fill(is_masked, 4), 3]])).logits[0, 1:-1][is_masked])
     ours.model.cls.register_forward_hook(lambda module, inputs, logits: seen.append(logits.clone()))
-    before = ours.measure(as_backbone=True)
+    before = ours.probes["probe"].run(ours.model.eval().requires_grad_(False), 4, as_backbone=True)
     torch.testing.assert_close(torch.cat(seen)[:, : backbone.config.vocab_size], torch.cat(expected))
-    assert not before.hits[ours.probe.bands == "unknown"].any()
+    assert not before.hits[ours.probes["probe"].bands == "unknown"].any()
 
 
 def test_the_overall_figure_is_weighted_back_to_the_texts_own_mix(make_structure_trainer):
     corpus = [f"{number}" + "水" * 40 + "猫" * 10 for number in range(400)]
-    probe = make_structure_trainer(corpus, probe_fraction=0.5).probe
+    probe = make_structure_trainer(corpus, probe_fraction=0.5).probes["single_character_probe"]
     is_unknown = probe.bands == "unknown"
     assert is_unknown.mean() > 0.5
     assert np.average(is_unknown, weights=probe.weights) == pytest.approx(0.2, abs=0.02)
+
+
+def test_one_probe_masks_whole_words_and_the_other_single_characters(make_structure_trainer):
+    trainer = make_structure_trainer([f"{number} 苹果，水果" for number in range(600)], probe_fraction=0.5)
+    fruit = trainer.processing_class.convert_tokens_to_ids("果")
+    for key, is_whole in {"probe": True, "single_character_probe": False}.items():
+        probe = trainer.probes[key]
+        ends = np.flatnonzero(probe.ids == fruit)
+        assert probe.is_masked[ends].any()
+        assert np.array_equal(probe.is_masked[ends], probe.is_masked[ends - 1]) == is_whole
 
 
 def test_unk_is_never_the_answer_and_the_band_narrows_the_choice(make_structure_trainer):
     trainer = make_structure_trainer([f"{number}" + "水" * 50 for number in range(100)], probe_fraction=0.5)
     bias, ids = trainer.model.cls.predictions.bias.data, trainer.processing_class.convert_tokens_to_ids
     bias[ids(["[UNK]", "水"])] = torch.tensor([90.0, 50.0])
-    assert trainer.measure().hits.all()
+    assert trainer.measure()["probe"].hits.all()
     bias[ids("果")] = 70
-    answers = trainer.measure()
+    answers = trainer.measure()["probe"]
     assert not answers.hits.any() and answers.hits_in_band.all()
 
 

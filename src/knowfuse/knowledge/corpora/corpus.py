@@ -73,7 +73,7 @@ class Corpus:
         }
         if not files:
             raise InputError(
-                f"{name}: found no txt, jsonl, csv, tsv or parquet file; --corpus_format says what others are"
+                f"{name}: no txt, jsonl, csv, tsv or parquet file; unpack it, or name its kind with --corpus_format"
             )
         self.ignored_files += [file.name for file in found if file not in files]
         self.sources += [(file.name, partial(file_rows, file, self.options)) for file in files]
@@ -89,13 +89,13 @@ class Corpus:
                     return
 
     def _documents(self, name: str, rows: Rows) -> Iterator[str]:
-        column, counted_before = None, (self.skips.counts[_UNDECODED_REASON], self.used)
+        columns, counted_before = list[str](), (self.skips.counts[_UNDECODED_REASON], self.used)
         for place, row in rows:
             if isinstance(row, Unreadable):
                 self.skips.add(str(row), f"{name}, {place}")
                 continue
-            column = column or self._text_column(row, f"{name}, {place}")
-            for text in list(map(clean, _texts(row, column))) or [""]:
+            columns = columns or self._text_columns(row, f"{name}, {place}")
+            for text in list(filter(None, map(clean, _texts(row, columns)))) or [""]:
                 if not text:
                     self.skips.add("no text", f"{name}, {place}")
                 elif _UNDECODED.search(text):
@@ -105,19 +105,21 @@ class Corpus:
         if self.skips.counts[_UNDECODED_REASON] - counted_before[0] > self.used - counted_before[1]:
             raise InputError(f"{name}: most of its rows cannot be decoded; name its encoding with --corpus_encoding")
 
-    def _text_column(self, row: Any, place: str) -> str | None:
+    def _text_columns(self, row: Any, place: str) -> list[str]:
         """The outermost that fits: SQuAD's layout has its passages under `context`, and below them answers' `text`."""
         wanted = self.options.text_columns
         keys: dict[str, str] = {}
         for level in _keys_by_depth(row):
             keys |= {key.strip().casefold(): key for key in level}
-            if column := next((keys[name] for name in wanted if name in keys), None):
-                self.text_columns[column] = None
-                return column
+            found = [keys[name] for name in wanted if name in keys][: None if self.options.text_column else 1]
+            if len(found) == (len(wanted) if self.options.text_column else 1):
+                self.text_columns |= dict.fromkeys(found)
+                return found
         if not keys or (len(keys) == 1 and not self.options.text_column):
-            return next(iter(keys.values()), None)
+            return list(keys.values())
+        missing = next(name for name in wanted if name not in keys)
         shown = ", ".join(key[:30] for key in list(keys.values())[:NAMES_KEPT])
-        raise InputError(f"{place}: no column {wanted[0]!r}; name the text's with --text_column, one of: {shown}")
+        raise InputError(f"{place}: no column {missing!r}; name the text's with --text_column, one of: {shown}")
 
     def require_chinese(self, counts: Mapping[str, int]) -> None:
         """`counts` are those of the characters that were read."""
@@ -171,12 +173,12 @@ def _keys_by_depth(row: Any) -> Iterator[list[str]]:
         values = [item for items in lists for item in items]
 
 
-def _texts(value: Any, column: str | None) -> Iterator[str]:
+def _texts(value: Any, columns: list[str]) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, list):
         for item in value:
-            yield from _texts(item, column)
+            yield from _texts(item, columns)
     elif isinstance(value, Mapping):
-        inner = [value[column]] if column in value else [each for each in value.values() if not isinstance(each, str)]
-        yield from _texts(inner, column)
+        named = [value[column] for column in columns if column in value]
+        yield from _texts(named or [each for each in value.values() if not isinstance(each, str)], columns)

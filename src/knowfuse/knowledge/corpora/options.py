@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from ...settings import Checked, setting
@@ -12,7 +13,7 @@ TEXT_COLUMNS = ("text", "content", "context", "正文", "内容", "文本", "pas
 class CorpusOptions(Checked):
     """For a corpus."""
 
-    text_column: str | None = setting(None, "The column or key with the text. Default: text, content or the like.")
+    text_column: str | None = setting(None, "The text's columns or keys, with commas. Default: text or the like.")
     corpus_format: str | None = setting(None, "txt, jsonl, csv, tsv or parquet. Default: by each file's name.")
     corpus_encoding: str | None = setting(None, "The corpus's encoding, such as utf-8 or gbk. Default: detected.")
     corpus_config: str | None = setting(None, "The configuration of a Hub data set, such as 20231101.zh.")
@@ -21,8 +22,9 @@ class CorpusOptions(Checked):
 
     @property
     def text_columns(self) -> tuple[str, ...]:
-        """In the order of preference, in lower case."""
-        return (self.text_column.strip().casefold(),) if self.text_column else TEXT_COLUMNS
+        """In lower case: those that were named, or else the usual ones in the order of preference."""
+        named = re.split("[,，]", self.text_column or "")
+        return tuple(name.strip().casefold() for name in named if name.strip()) or TEXT_COLUMNS
 
     def __post_init__(self) -> None:
         self.require(

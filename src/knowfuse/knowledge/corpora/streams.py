@@ -115,7 +115,7 @@ def _is_quoted(path: Path, options: CorpusOptions) -> bool:
         return _ending(path, options) != ".tsv" or not any(
             "\n" in cell and "\t" in cell for _, cells in _cells(path, options, quoted=True) for cell in cells
         )
-    except csv.Error:
+    except InputError:
         return False
 
 
@@ -124,7 +124,16 @@ def _cells(path: Path, options: CorpusOptions, quoted: bool) -> Iterator[tuple[s
         header = next(filter(str.strip, file), "").removeprefix("\ufeff")
         separator = delimiter_of(path, header, FileOptions()) if set(header) & set(DELIMITERS) else "\x1f"
         reader = csv.reader(chain([header], file), delimiter=separator, quotechar='"' if quoted else None, strict=True)
-        yield from ((f"line {reader.line_num}", cells) for cells in reader if cells)
+        line = 1
+        try:
+            for cells in reader:
+                if any(map(str.strip, cells)):
+                    yield f"line {line}", cells
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(
+                f'{path.name}, line {line}: {error}; close each quote, and write "" for one in a cell'
+            ) from error
 
 
 def _parquet_rows(path: Path, options: CorpusOptions) -> Rows:
@@ -161,7 +170,7 @@ def file_rows(path: Path, options: CorpusOptions) -> Rows:
         yield from FORMATS[_ending(path, options)](path, options)
     except InputError:
         raise
-    except (OSError, EOFError, ValueError, LookupError, RecursionError, lzma.LZMAError, zlib.error, csv.Error) as error:
+    except (OSError, EOFError, ValueError, LookupError, RecursionError, lzma.LZMAError, zlib.error) as error:
         raise InputError(f"{path.name}: cannot be read: {error}") from error
 
 

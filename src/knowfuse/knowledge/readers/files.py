@@ -35,7 +35,7 @@ def read_bytes(path: Path) -> bytes:
 
 def detect_encoding(content: bytes, among: list[str] = ENCODINGS) -> str:
     """The last of `among` serves where none fits."""
-    found = chardet.detect(content, max_bytes=len(content), include_encodings=among, no_match_encoding=among[-1])
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=among, no_match_encoding=among[-1])
     # chardet names none for text with a few control characters.
     return found["encoding"] or "utf-8"
 

@@ -27,6 +27,7 @@ _CELL = re.compile(r"(?:&[^&;\s]+;|[^\t,;|\])]|[\])](?! ))+[\])]?")
 _FORM = re.compile(r"\^?(?P<parts>[^$\[(]*)\$?\s*(?:\((?P<sources>.*)\)|\[(?P<regions>.*)\])?")
 _AS_A_COMPONENT = re.compile(r"\[.\]")
 _PARTS = re.compile(rf"\^?〾?[{''.join(ARITY)}]|[^\x00-\x7f]( [^\x00-\x7f])+$")
+_AS_TYPED = str.maketrans("，；、", ",; ")
 _NOTES = ("*", "@")
 
 
@@ -49,10 +50,12 @@ def table_lines(path: Path, options: FileOptions) -> Iterator[tuple[str, str]]:
 
 
 def split_row(line: str) -> tuple[str, list[str]]:
-    """The first cell after any code point, and the other cells without notes."""
-    head, rest = _ROW.fullmatch(line).groups()  # type: ignore[union-attr]
+    """The character's cell, which comes after any code point, and the other cells without notes."""
+    head, rest = _ROW.fullmatch(line.translate(_AS_TYPED)).groups()  # type: ignore[union-attr]
     cells = (cell.strip() for cell in _CELL.findall(rest.partition("\t*")[0]))
-    return head, [cell for cell in cells if cell and not cell.startswith(_NOTES)]
+    forms = [cell for cell in cells if cell and not cell.startswith(_NOTES)]
+    is_reversed = head[:1] in ARITY and len(forms) == 1 and len(forms[0]) == 1
+    return (forms[0], [head]) if is_reversed else (head, forms)
 
 
 def read_row(line: str, region: str) -> tuple[str, Parts]:
@@ -83,6 +86,8 @@ def _checked(written: str, character: str) -> Parts:
     if len(parts) > MAX_PARTS:
         raise UnusableRow(f"more than {MAX_PARTS} parts")
     is_list = len(parts) == len(written.split()) > 0 and ARITY.keys().isdisjoint(parts)
+    if len(parts) > 1 and not is_list and ARITY.keys().isdisjoint(parts):
+        raise UnusableRow("no operator, and no spaces between the parts")
     if not (is_list or is_tree(parts)) or any(len(part) == 1 and part.isascii() for part in parts):
         raise UnusableRow("malformed sequence")
     return (character,) if parts == (UNKNOWN,) else parts

@@ -86,12 +86,12 @@ class StructureTable:
         parts = shorten(self.parts.get(character, (character,)), length)
         return parts if keep is None else expand(parts, self.parts, keep, length)
 
-    def exposures(self, counts: Mapping[str, int]) -> dict[str, int]:
+    def exposures(self, counts: Mapping[str, int], operators: bool = True) -> dict[str, int]:
         """For each character, how often its parts occur in a text that has characters this often."""
         part_counts: Counter[str] = Counter()
         for character, count in counts.items():
             for part in self.decompose(character):
-                part_counts[part] += count
+                part_counts[part] += count if operators or part not in ARITY else 0
         return {character: sum(part_counts[part] for part in self.decompose(character)) for character in counts}
 
     def coverage(self, counts: Mapping[str, int]) -> dict[str, Any]:

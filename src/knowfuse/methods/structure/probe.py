@@ -30,9 +30,15 @@ class Answers:
 
 
 class CharacterProbe:
-    """`unknown` characters are those that the backbone's vocabulary lacks. They are in no other figure."""
+    """`unknown` characters are those that the backbone's vocabulary lacks. They are in no other figure.
 
-    def __init__(self, text: PackedText, encode: PassageEncoder, backbone_tokenizer: Any, length: int) -> None:
+    With `whole_words`, a character is masked together with its word, as in training. Without, it is masked alone, as
+    in BERT's own pretraining. Each way favours the model that trained on it.
+    """
+
+    def __init__(
+        self, text: PackedText, encode: PassageEncoder, backbone_tokenizer: Any, length: int, whole_words: bool
+    ) -> None:
         known = backbone_tokenizer.get_vocab()
         self.tokenizer, self.row_length, self.backbone_size = encode.tokenizer, length - 2, max(known.values()) + 1
         bands_by_count = frequency_bands(text.counts)
@@ -41,24 +47,23 @@ class CharacterProbe:
             list(map(self._band, self.tokenizer.convert_ids_to_tokens(range(len(self.tokenizer)))))
         )
 
-        ids: list[int] = []
-        tokens, documents = list[str](), list[int]()
-        for number, document in enumerate(text.held_out):
-            encoded = encode.encode(document)
-            ids += [*encoded["input_ids"], encode.separator]
-            tokens += [*(document[start:end] for start, end in encoded.encodings[0].offsets), "\n"]
-            documents += [number] * (len(ids) - len(documents))
+        ids, tokens, documents, word_starts = _in_one_row(text.held_out, encode)
         bands = np.array([self._band(token) for token in tokens], dtype=str)
         is_unknown = bands == "unknown"
         is_beside = (np.roll(is_unknown, 1) | np.roll(is_unknown, -1)) & ~is_unknown & (bands != "")
         shares = np.where(is_beside, MASKED_SHARES["unknown"], [MASKED_SHARES.get(band, 0.0) for band in bands])
-        self.ids, self.is_masked = np.array(ids, dtype=np.int64), np.random.default_rng(0).random(len(ids)) < shares
+        draws = np.random.default_rng(0).random(len(ids))
+        if whole_words:
+            highest = np.zeros(len(ids))
+            np.maximum.at(highest, word_starts, shares)
+            shares, draws = highest[word_starts] * (bands != ""), draws[word_starts]
+        self.ids, self.is_masked = ids, draws < shares
         self.backbone_ids = self.ids.copy()
         for at in np.flatnonzero(self.ids >= self.backbone_size).tolist():
             self.backbone_ids[at] = backbone_tokenizer.convert_tokens_to_ids(tokens[at])
 
         asked = self.is_masked
-        self.bands, self.weights, self.documents = bands[asked], 1 / shares[asked], np.array(documents)[asked]
+        self.bands, self.weights, self.documents = bands[asked], 1 / shares[asked], documents[asked]
         # Only a character that can be seen is of use to its neighbour.
         is_seen = is_unknown & ~asked
         self.selections = {
@@ -132,3 +137,16 @@ class CharacterProbe:
             **overall,
             "bands": bands,
         }
+
+
+def _in_one_row(texts: list[str], encode: PassageEncoder) -> tuple[np.ndarray, list[str], np.ndarray, np.ndarray]:
+    """For each token: its id, its text, its document's number, and where its word starts."""
+    ids, tokens, documents, word_starts = list[int](), list[str](), list[int](), list[int]()
+    for number, text in enumerate(texts):
+        offsets = encode.encode(text).encodings[0].offsets
+        passage = encode(text, len(offsets) + 3)
+        word_starts += [len(ids) + word.start - 1 for word in passage.words for _ in word] + [len(ids) + len(offsets)]
+        ids += passage.ids[1:]
+        tokens += [*(text[start:end] for start, end in offsets), "\n"]
+        documents += [number] * (len(offsets) + 1)
+    return np.array(ids, dtype=np.int64), tokens, np.array(documents), np.array(word_starts, dtype=np.int64)

@@ -78,7 +78,10 @@ class StructureTrainer(InfusionTrainer):
         tokenizer, self.characters = prepare(backbone, self.table, self.text.counts, args)
 
         examples = StructureExamples(self.text, tokenizer, self.characters, args)
-        self.probe = CharacterProbe(self.text, examples.encode, backbone.tokenizer, args.max_seq_length)
+        self.probes = {
+            key: CharacterProbe(self.text, examples.encode, backbone.tokenizer, args.max_seq_length, whole_words)
+            for key, whole_words in {"probe": True, "single_character_probe": False}.items()
+        }
         args.fit_defaults(backbone.model.config, len(examples))
         if args.lamb:
             kwargs.setdefault("optimizer_cls_and_kwargs", _lamb(args))
@@ -107,21 +110,25 @@ class StructureTrainer(InfusionTrainer):
         self.answers = {"before": before, "after": self.measure("Probe after")}
         findings = {
             "split": {"passages": len(self.train_dataset), "held_out_documents": len(self.text.held_out)},
-            "probe": self.probe.report(**self.answers),
+            **{key: probe.report(before[key], self.answers["after"][key]) for key, probe in self.probes.items()},
             "parts_probe": parts_report(self.characters, parts_before, self._rank_from_parts()),
             "vocabulary": self._vocabulary_figures(),
         }
         if self.args.should_save:
             counts = {each: count for each, count in self.text.counts.items() if is_chinese(each)}
-            draw_frequencies(counts, self.table.exposures(counts), Path(self.args.output_dir, CHART_FILE))
+            exposures, of_components = (self.table.exposures(counts, operators) for operators in (True, False))
+            draw_frequencies(counts, exposures, of_components, Path(self.args.output_dir, CHART_FILE))
         return self.write_report(findings, result)
 
     @torch.no_grad()
-    def measure(self, label: str = "Probe", as_backbone: bool = False) -> Answers:
+    def measure(self, label: str = "Probe", as_backbone: bool = False) -> dict[str, Answers]:
         is_quiet = self.args.disable_tqdm or not self.is_world_process_zero()
         with self.accelerator.autocast():
             size = self.args.per_device_eval_batch_size
-            return self.probe.run(self.model.eval(), size, None if is_quiet else label, as_backbone)
+            return {
+                key: probe.run(self.model.eval(), size, None if is_quiet else f"{label} ({at}/2)", as_backbone)
+                for at, (key, probe) in enumerate(self.probes.items(), 1)
+            }
 
     def _rank_from_parts(self) -> dict[str, float] | None:
         return rank_from_parts(self.model, self.processing_class, self.characters)
