@@ -73,28 +73,33 @@ def read_neighbours():
         print(f"  {name}: {percent(estimate(values, np.ones(len(values)), np.array(characters)))}")
 
 
-def compare_states():
-    """Whether an unknown character's state is nearer to the characters that share a component than to all."""
+def compare_with_kin():
+    """Whether an unknown character is nearer to the characters that share a component than to all."""
     described = [each for each in tokenizer.tables["structures"] if "一" <= each <= "鿿"]
     random.shuffle(described)
     known = [each for each in described if each in vocabulary][:KNOWN]
     unknown = [each for each in described if each not in vocabulary][:UNKNOWN]
-    own, others = (
-        torch.nn.functional.normalize(
-            states_at(tokenizer([f"这是{each}字。" for each in some])["input_ids"], [3] * len(some))
-        )
-        for some in (unknown, known)
-    )
     components = [set(tokenizer.decompose(each)) - ARITY.keys() for each in unknown]
     is_kin = torch.tensor([[not parts.isdisjoint(tokenizer.decompose(each)) for each in known] for parts in components])
-    cosines, has_kin = own @ others.T, is_kin.any(1)
-    to_kin, to_all = ((cosines * is_kin).sum(1) / is_kin.sum(1))[has_kin], cosines.mean(1)[has_kin]
-    print(f"Of {len(to_kin)} unknown characters, {(to_kin > to_all).float().mean():.1%} are nearer to their kin")
-    print(f"  mean cosine: {to_kin.mean():.3f} to kin, {to_all.mean():.3f} to random characters")
-    print(f"  highest cosine between two of them: {(own @ own.T).triu(1).max():.4f}")
+
+    def embeddings(characters):
+        ids = torch.tensor(tokenizer.convert_tokens_to_ids(characters))
+        return model.get_input_embeddings()(ids) - model.composer.centre
+
+    def states(characters):
+        return states_at(tokenizer([f"这是{each}字。" for each in characters])["input_ids"], [3] * len(characters))
+
+    for vectors in (embeddings, states):
+        own, others = (torch.nn.functional.normalize(vectors(some)) for some in (unknown, known))
+        cosines, has_kin = own @ others.T, is_kin.any(1)
+        to_kin, to_all = ((cosines * is_kin).sum(1) / is_kin.sum(1))[has_kin], cosines.mean(1)[has_kin]
+        nearer = (to_kin > to_all).float().mean()
+        print(f"By their {vectors.__name__}, {nearer:.1%} of {len(to_kin)} unknown characters are nearer to their kin")
+        print(f"  mean cosine: {to_kin.mean():.3f} to kin, {to_all.mean():.3f} to random characters")
+        print(f"  highest cosine between two of them: {(own @ own.T).triu(1).max():.4f}")
     sequences = [parts for each, parts in tokenizer.tables["structures"].items() if each not in vocabulary]
     print(f"{len(sequences) - len(set(sequences))} of {len(sequences):,} composed characters repeat another's parts")
 
 
 read_neighbours()
-compare_states()
+compare_with_kin()

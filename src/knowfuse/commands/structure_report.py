@@ -12,10 +12,10 @@ LABELS = {
     "common": "  common",
     "middle": "  middle",
     "rare": "  rare",
-    "beside_unknown": "  beside unknown",
+    "beside_unknown": "  by unknown",
     "unknown": "unknown",
 }
-TITLES = {"probe": "whole words masked", "single_character_probe": "one character masked"}
+TITLES = {"probe": "whole words", "single_character_probe": "one character"}
 FEW_QUESTIONS = 1000
 
 
@@ -50,8 +50,8 @@ def print_report(report: dict[str, Any]) -> None:
             rows = (_row(name, band) for name, band in report[key]["bands"].items())
             print_table([title, "n", "no model", "before", "after", "gain (95% interval)"], rows, numbers_from=1)
         say(
-            "Accuracy on held-out characters. Common ones are 90% of the text, middle 9% and rare 1%; unknown ones are "
-            "outside the backbone's vocabulary."
+            "Accuracy on held-out characters, masked as whole words or alone. Common ones are 90% of the text, middle "
+            "9% and rare 1%. Unknown ones are outside the backbone's vocabulary, and 'by unknown' are their neighbours."
         )
         if probe["n"] < FEW_QUESTIONS:
             say("So little held-out text says little. A row with under ten documents has no interval.")
