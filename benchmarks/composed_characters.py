@@ -20,7 +20,6 @@ from knowfuse.training.checkpoints import load_checkpoint
 
 REACH, PER_CHARACTER, KNOWN, UNKNOWN = 20, 5, 1500, 300
 
-torch.set_grad_enabled(False)
 model, tokenizer = load_checkpoint(sys.argv[1])
 random, vocabulary = Random(0), tokenizer.get_vocab()
 
@@ -101,5 +100,6 @@ def compare_with_kin():
     print(f"{len(sequences) - len(set(sequences))} of {len(sequences):,} composed characters repeat another's parts")
 
 
-read_neighbours()
-compare_with_kin()
+with torch.no_grad():
+    read_neighbours()
+    compare_with_kin()

@@ -46,14 +46,19 @@ def test_a_recipe_stands_for_flags_and_flags_override_it(job, tiny_bert):
     assert list(report()["probe"]["slots"]) == ["entity"]
 
 
+def with_flags(job, flags):
+    """`--knowledge` may be given only once."""
+    at = job.index("--knowledge")
+    return [*(job[:at] + job[at + 2 :] if "--knowledge" in flags else job), *flags]
+
+
 @pytest.mark.parametrize("recipe", recipes_with("method: long_answer"), ids=lambda path: path.stem)
 def test_each_long_answer_recipe_runs(job, recipe):
     knowledge = write_csv(
         Path("facts.csv"), [{**row, "category": ("definition", "synonym")[at % 2]} for at, row in enumerate(ATTRIBUTES)]
     )
-    assert (
-        main(["infuse", str(recipe), *job, *([] if "senses" in recipe.stem else ["--knowledge", str(knowledge)])]) == 0
-    )
+    flags = [] if "senses" in recipe.stem else ["--knowledge", str(knowledge)]
+    assert main(["infuse", str(recipe), *with_flags(job, flags)]) == 0
     assert report()["training"]["steps"] == 2
 
 
@@ -107,7 +112,7 @@ def test_bad_input_is_one_line_and_nothing_is_written(job, bad_inputs, capfd, fl
         return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
 
     before = files()
-    assert cause in refusal(capfd, "infuse", *job, *flags.split())
+    assert cause in refusal(capfd, "infuse", *with_flags(job, flags.split()))
     assert files() == before
 
 
