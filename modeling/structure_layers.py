@@ -64,10 +64,9 @@ class StructureEmbeddings(nn.Embedding):
             return embedded
         code_points, table = input.flatten() - FIRST_COMPOSED_ID, self.composer.part_ids
         part_ids = table[code_points.masked_fill((code_points < 0) | (code_points >= len(table)), 0)]
-        gates = (part_ids[:, :1] != 0).to(embedded.dtype) * self.config.composition_gate
-        return embedded + (
-            gates * (self.composer(part_ids) - embedded.reshape(len(gates), self.embedding_dim))
-        ).view_as(embedded).to(embedded)
+        gates = (part_ids[:, 0] != 0).view(*input.shape, 1).to(embedded) * self.config.composition_gate
+        composed = self.composer(part_ids).view_as(embedded).to(embedded)
+        return embedded + gates * (composed - embedded)
 
 
 class StructureActivation(nn.Module):

@@ -26,7 +26,7 @@ class StructureTokenizer(TokenizerWithTables):
     """
 
     def decompose(self, character: str) -> list[str]:
-        """The operators and components that the model has for a character. None for any other token."""
+        """The operators and components that the model has for a character. Empty for any other token."""
         return self.tables["structures"].get(character, "").split()
 
     @cached_property
