@@ -33,7 +33,7 @@ def words(graph):
     [
         ("a.tsv", lines(ROWS)),
         ("a.txt", lines(ROWS, "|", "\r\n")),
-        ("a.tsv.gz", gzip.compress(lines(ROWS).encode())),
+        ("a.tsv.gz", gzip.compress(lines(ROWS).encode(), mtime=0)),
         ("a.csv", lines([("Subject", "Predicate", "Object"), *ROWS], ";").encode("utf-16")),
         ("a.csv", lines([("头实体", "关系", "尾实体"), *ROWS], ",").encode("utf-8-sig")),
         ("a.csv", "My graph\n\n" + lines([("head", "relation", "tail"), *ROWS], ",")),

@@ -124,7 +124,7 @@ def test_a_workbook_with_merged_cells_and_several_sheets(tmp_path):
         ("a.csv", b"", "a.csv: the file is empty"),
         ("a.csv", b"\xef\xbb\xbf\r\n", "a.csv: .*empty"),
         ("a.csv", b'term,definition\nflu,fever\ngout,"a toe\nbat,club\n', "a.csv, line 3: .*close each quote"),
-        ("a.csv.gz", gzip.compress(b"term,definition\nflu,fever\n")[:-6], "cannot be read"),
+        ("a.csv.gz", gzip.compress(b"term,definition\nflu,fever\n", mtime=0)[:-6], "cannot be read"),
         ("a.jsonl", b'{"term": "a", "definition": "b"}\n{"term": "c", "defin', "a.jsonl, line 2: not valid JSON"),
         ("a.json", b"[1, 2]", "item 1: expected an object"),
         ("a.json", b"[]", "empty"),
