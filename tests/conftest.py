@@ -14,14 +14,17 @@ def tiny_bert(tmp_path_factory):
     return samples.save_tiny_bert(tmp_path_factory.mktemp("backbones") / "tiny-bert")
 
 
+def quick_settings(tmp_path_factory):
+    return {"output_dir": str(tmp_path_factory.mktemp("out")), "max_steps": 3, "bf16": False, "disable_tqdm": True}
+
+
 @pytest.fixture(scope="session")
 def make_trainer(tiny_bert, tmp_path_factory):
     """A long-answer trainer on the tiny BERT, for a few steps unless told otherwise."""
     from knowfuse import LongAnswerConfig, LongAnswerTrainer
 
     def make(knowledge, model=tiny_bert, **settings):
-        defaults = {"output_dir": str(tmp_path_factory.mktemp("out")), "max_steps": 3, "bf16": False}
-        return LongAnswerTrainer(model, LongAnswerConfig(**{**defaults, "disable_tqdm": True, **settings}), knowledge)
+        return LongAnswerTrainer(model, LongAnswerConfig(**quick_settings(tmp_path_factory) | settings), knowledge)
 
     return make
 
@@ -31,8 +34,7 @@ def make_graph_trainer(tiny_bert, tmp_path_factory):
     from knowfuse import AdapterFusionConfig, AdapterFusionTrainer
 
     def make(knowledge=samples.TRIPLES, model=tiny_bert, callbacks=None, **settings):
-        defaults = {"output_dir": str(tmp_path_factory.mktemp("out")), "max_steps": 3, "bf16": False}
-        args = AdapterFusionConfig(**{**defaults, "disable_tqdm": True, **settings})
+        args = AdapterFusionConfig(**quick_settings(tmp_path_factory) | settings)
         return AdapterFusionTrainer(model, args, knowledge, callbacks=callbacks)
 
     return make
@@ -96,8 +98,7 @@ def make_structure_trainer(tiny_bert, tmp_path_factory):
     from knowfuse import StructureConfig, StructureTrainer
 
     def make(corpus=samples.CORPUS, knowledge=samples.STRUCTURES, model=tiny_bert, **settings):
-        defaults = {"output_dir": str(tmp_path_factory.mktemp("out")), "max_steps": 3, "max_seq_length": 32}
-        args = StructureConfig(**{**defaults, "bf16": False, "disable_tqdm": True, **settings})
+        args = StructureConfig(**quick_settings(tmp_path_factory) | {"max_seq_length": 32} | settings)
         return StructureTrainer(model, args, knowledge, corpus=corpus)
 
     return make

@@ -17,7 +17,7 @@ class _ConfigParser(HfArgumentParser):
 
 
 def parse_job(
-    argv: list[str] | None, job: argparse.ArgumentParser, config_class: Any, prog: str, usage: str
+    argv: list[str] | None, job: Parser, config_class: Any, prog: str, usage: str
 ) -> tuple[argparse.Namespace, Any]:
     """Returns all flags and the config, and readies the process for training."""
     parser = _ConfigParser(

@@ -12,10 +12,11 @@ from typing import Any
 
 from ...errors import InputError
 from ..readers import is_path
+from ..readers.frames import numbered
 from ..records import clean, is_chinese
 from ..skips import Skips
 from .options import CorpusOptions
-from .streams import Rows, Unreadable, file_rows, hub_rows, is_readable, numbered
+from .streams import Rows, Unreadable, file_rows, hub_rows, is_readable
 
 NAMES_KEPT = 20
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")

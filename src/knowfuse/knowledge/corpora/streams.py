@@ -18,6 +18,7 @@ from ...errors import InputError
 from ..options import FileOptions
 from ..readers.delimited import DELIMITERS, delimiter_of
 from ..readers.files import ENCODINGS, detect_encoding
+from ..readers.frames import numbered
 from .options import CorpusOptions
 
 Rows = Iterator[tuple[str, Any]]
@@ -141,10 +142,6 @@ def _parquet_rows(path: Path, options: CorpusOptions) -> Rows:
 
     with pyarrow.parquet.ParquetFile(path, buffer_size=SAMPLE_BYTES, pre_buffer=False) as file:
         yield from numbered(record for batch in file.iter_batches(256) for record in batch.to_pylist())
-
-
-def numbered(records: Any) -> Rows:
-    return ((f"row {number}", record) for number, record in enumerate(records, 1))
 
 
 FORMATS: dict[str, Callable[[Path, CorpusOptions], Rows]] = {

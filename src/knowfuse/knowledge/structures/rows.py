@@ -85,8 +85,9 @@ def _checked(written: str, character: str) -> Parts:
     parts = split_parts(written)
     if len(parts) > MAX_PARTS:
         raise UnusableRow(f"more than {MAX_PARTS} parts")
-    is_list = len(parts) == len(written.split()) > 0 and ARITY.keys().isdisjoint(parts)
-    if len(parts) > 1 and not is_list and ARITY.keys().isdisjoint(parts):
+    has_no_operator = ARITY.keys().isdisjoint(parts)
+    is_list = has_no_operator and len(parts) == len(written.split()) > 0
+    if len(parts) > 1 and has_no_operator and not is_list:
         raise UnusableRow("no operator, and no spaces between the parts")
     if not (is_list or is_tree(parts)) or any(len(part) == 1 and part.isascii() for part in parts):
         raise UnusableRow("malformed sequence")

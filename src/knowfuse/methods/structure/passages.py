@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
 
 import rjieba
 
@@ -40,18 +39,19 @@ class PassageEncoder:
         return passage
 
     def _add(self, line: str, room: int, passage: Passage) -> None:
-        encoded = self.encode(line)
-        ids, offsets = encoded["input_ids"][:room], encoded.encodings[0].offsets[:room]
+        ids, _, word_lengths = self.split(line, room)
+        at = len(passage.ids)
+        for length in word_lengths:
+            passage.words.append(range(at, at := at + length))
+        passage.ids += [*ids, self.separator]
+
+    def split(self, line: str, limit: int | None = None) -> tuple[list[int], list[tuple[int, int]], list[int]]:
+        """The first `limit` tokens' ids and offsets, and how many of them each word has."""
+        encoded = self.tokenizer(line, add_special_tokens=False, split_special_tokens=True, verbose=False)
+        ids = [self.unknown if each in self.special else each for each in encoded["input_ids"][:limit]]
+        offsets, own_words = encoded.encodings[0].offsets[:limit], encoded.word_ids()[:limit]
         word_at = [start for word, start, _ in rjieba.tokenize(line) for _ in word]
         # The pieces of one "word" of the tokenizer's, such as a number, go with its first piece.
         starts: dict[int, int] = {}
-        keys = [starts.setdefault(word, word_at[span[0]]) for word, span in zip(encoded.word_ids(), offsets)]  # noqa: B905
-        at = len(passage.ids)
-        for _, tokens in groupby(keys):
-            passage.words.append(range(at, at := at + len(list(tokens))))
-        passage.ids += [*ids, self.separator]
-
-    def encode(self, text: str) -> Any:
-        encoded = self.tokenizer(text, add_special_tokens=False, split_special_tokens=True, verbose=False)
-        encoded["input_ids"] = [self.unknown if each in self.special else each for each in encoded["input_ids"]]
-        return encoded
+        keys = [starts.setdefault(word, word_at[span[0]]) for word, span in zip(own_words, offsets, strict=True)]
+        return ids, offsets, [len(list(tokens)) for _, tokens in groupby(keys)]

@@ -77,9 +77,6 @@ class CharacterProbe:
     def _band(self, token: str | None) -> str:
         return self.band_of.get(token, "unknown") if token and is_chinese(token) else ""
 
-    def __len__(self) -> int:
-        return len(self.weights)
-
     def run(self, model: Any, batch_size: int, label: str | None = None, as_backbone: bool = False) -> Answers:
         """`as_backbone` keeps to the backbone's ids. A model that has not yet trained is then its backbone."""
         known = self.backbone_size if as_backbone else len(self.tokenizer)
@@ -143,10 +140,10 @@ def _in_one_row(texts: list[str], encode: PassageEncoder) -> tuple[np.ndarray, l
     """For each token: its id, its text, its document's number, and where its word starts."""
     ids, tokens, documents, word_starts = list[int](), list[str](), list[int](), list[int]()
     for number, text in enumerate(texts):
-        offsets = encode.encode(text).encodings[0].offsets
-        passage = encode(text, len(offsets) + 3)
-        word_starts += [len(ids) + word.start - 1 for word in passage.words for _ in word] + [len(ids) + len(offsets)]
-        ids += passage.ids[1:]
+        own_ids, offsets, word_lengths = encode.split(text)
+        ids += [*own_ids, encode.separator]
+        for length in (*word_lengths, 1):
+            word_starts += [len(word_starts)] * length
         tokens += [*(text[start:end] for start, end in offsets), "\n"]
         documents += [number] * (len(offsets) + 1)
     return np.array(ids, dtype=np.int64), tokens, np.array(documents), np.array(word_starts, dtype=np.int64)
