@@ -7,7 +7,7 @@ INSTALL := -m pip install --quiet --constraint constraints.txt
 IN_PARALLEL := --numprocesses 2 --dist loadfile
 OLDEST_TRANSFORMERS := transformers==4.57.6
 
-.PHONY: quickstart test lint test-oldest
+.PHONY: quickstart test lint test-oldest test-long
 
 quickstart: $(VENV)/quickstart.installed  ## Infuse the Human Phenotype Ontology into a small BERT
 	rm -rf build/quickstart
@@ -18,7 +18,10 @@ test: $(VENV)/test.installed $(OLDEST_VENV)/bare.installed  ## All tests; checkp
 
 test-oldest: $(VENV)/test.installed $(OLDEST_VENV)/bare.installed  ## The tests on the oldest transformers, and beside `adapters`
 	$(OLDEST_VENV)/bin/python $(INSTALL) --editable ".[test,adapters]" $(OLDEST_TRANSFORMERS)
-	KNOWFUSE_OTHER_PYTHON=$(abspath $(BIN))/python $(OLDEST_VENV)/bin/pytest -m "not real" $(IN_PARALLEL) $(PYTEST_FLAGS)
+	KNOWFUSE_OTHER_PYTHON=$(abspath $(BIN))/python $(OLDEST_VENV)/bin/pytest -m "not real and not long" $(IN_PARALLEL) $(PYTEST_FLAGS)
+
+test-long: $(VENV)/test.installed  ## A whole comparison on a real task that needs its knowledge
+	$(BIN)/pytest -m long --capture no $(PYTEST_FLAGS)
 
 # mypy and import-linter do not follow the mapping of modeling/ and tokenization/, so they read an installed copy.
 lint: $(VENV)/lint.installed  ## Style, types and the import contract

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from transformers import Pipeline
 
-from .question_inputs import encode_question, max_length_of
+from .question_inputs import encode_pair, encode_question, max_length_of
 
 
 class FusionQAPipeline(Pipeline):
@@ -37,6 +37,9 @@ class FusionQAPipeline(Pipeline):
         asked = {"question": asked} if isinstance(asked, str) else asked
         if not asked.get("question") or asked.keys() - {"question", "context", "options"}:
             raise ValueError("expected a question, and besides it only a context and options")
+        tuned_for = getattr(self.model.config, "knowfuse_task", {})
+        if tuned_for.get("kind", "classification") not in ("classification", "multiple_choice"):
+            raise ValueError(f"this model is tuned for {tuned_for['kind']}, and not to choose one answer")
         options = asked.get("options") or []
         options = list(options.values() if isinstance(options, Mapping) else options)
         chooses = type(self.model).__name__.endswith("ForMultipleChoice")
@@ -44,8 +47,11 @@ class FusionQAPipeline(Pipeline):
             raise ValueError("this model needs two or more options")
         if options and not chooses:
             raise ValueError(f"this model takes no options; it answers {', '.join(self.model.config.label2id)}")
-        max_length = max_length_of(self.model, self.tokenizer)
-        rows = encode_question(self.tokenizer, asked["question"], asked.get("context") or "", options, max_length)
+        texts, max_length = (asked["question"], asked.get("context") or ""), max_length_of(self.model, self.tokenizer)
+        if tuned_for.get("is_question", True):
+            rows = encode_question(self.tokenizer, *texts, options, max_length)
+        else:
+            rows = encode_pair(self.tokenizer, *texts, max_length)
         return {"rows": dict(self.tokenizer.pad(rows, return_tensors="pt", verbose=False)), "options": options}
 
     def _forward(self, inputs: dict[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A question as tokens, the same in fine-tuning and afterwards."""
+"""A question or a pair of texts as tokens, the same in fine-tuning and afterwards."""
 
 from __future__ import annotations
 
@@ -6,7 +6,14 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+# A "[SEP]" in the user's text is punctuation and a word.
+AS_TEXT = {"split_special_tokens": True, "verbose": False}
 _SENTENCE_BREAK = re.compile(r"(?<=[.?!])\s+(?=[\"“(]?[A-Z])|(?<=[。？！])\s*(?=\S)|\s*\n\s*")
+
+
+def encode_pair(tokenizer: Any, text: str, pair: str = "", max_length: int = 512) -> Any:
+    """One row of a text, or of two. The longer is cut."""
+    return tokenizer([text], [pair] if pair else None, truncation=True, max_length=max_length, **AS_TEXT)
 
 
 def encode_question(
@@ -16,15 +23,13 @@ def encode_question(
     if options and not context:
         question, context = _without_case_description(question)
     firsts = [f"{question} {option}" for option in options] or [question]
-    # A "[SEP]" in the user's text is punctuation and a word.
-    settings = {"split_special_tokens": True, "verbose": False}
-    longest = max(map(len, tokenizer(firsts, add_special_tokens=False, **settings)["input_ids"]))
+    longest = max(map(len, tokenizer(firsts, add_special_tokens=False, **AS_TEXT)["input_ids"]))
     room = max_length - tokenizer.num_special_tokens_to_add(pair=bool(context)) - bool(context)
     if longest > room:
         raise ValueError(f"the question has {longest} tokens and is never cut, but max_length leaves room for {room}")
     if not context:
-        return tokenizer(firsts, **settings)
-    return tokenizer(firsts, [context] * len(firsts), truncation="only_second", max_length=max_length, **settings)
+        return tokenizer(firsts, **AS_TEXT)
+    return tokenizer(firsts, [context] * len(firsts), truncation="only_second", max_length=max_length, **AS_TEXT)
 
 
 def _without_case_description(text: str) -> tuple[str, str]:

@@ -3,6 +3,7 @@ import os
 import pytest
 
 from tests import samples
+from tests.umls_sample import CONCEPTS, link, write_umls
 
 os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
 if "PYTEST_XDIST_WORKER" in os.environ:
@@ -12,6 +13,14 @@ if "PYTEST_XDIST_WORKER" in os.environ:
 @pytest.fixture(scope="session")
 def tiny_bert(tmp_path_factory):
     return samples.save_tiny_bert(tmp_path_factory.mktemp("backbones") / "tiny-bert")
+
+
+@pytest.fixture(scope="session")
+def umls(tmp_path_factory):
+    """Large enough for the paper's threshold of 1,000."""
+    concepts = {f"D{at}": (f"gout {at}", *CONCEPTS["C1"][1:]) for at in range(1100)}
+    links = [link(cui, "isa", "C2") for cui in concepts]
+    return write_umls(tmp_path_factory.mktemp("umls"), links=links, concepts=CONCEPTS | concepts)
 
 
 def quick_settings(tmp_path_factory):

@@ -81,8 +81,12 @@ def find_word(sentence: str, word: str, phrase: str = "") -> tuple[int, int]:
 def _whole_matches(pattern: str, text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     """Matches that neither start nor end inside a word."""
     for match in re.compile(pattern).finditer(text, start, end):
-        if not any(0 < at < len(text) and _is_spaced(text[at - 1]) and _is_spaced(text[at]) for at in match.span()):
+        if not any(is_inside_word(text, at) for at in match.span()):
             yield match.span()
+
+
+def is_inside_word(text: str, at: int) -> bool:
+    return 0 < at < len(text) and _is_spaced(text[at - 1]) and _is_spaced(text[at])
 
 
 def _is_spaced(character: str) -> bool:

@@ -8,6 +8,7 @@ from wrapt import register_post_import_hook
 from .errors import InputError
 
 if TYPE_CHECKING:
+    from .comparison import Comparison, ComparisonConfig
     from .knowledge import Attribute, Lexicon, LexiconOptions, Sense
     from .knowledge.corpora import Corpus, CorpusOptions
     from .knowledge.graphs import Graph, GraphOptions
@@ -27,7 +28,12 @@ if TYPE_CHECKING:
         LongAnswerPromptConfig,
         StructureEmbeddingsConfig,
     )
-    from .tasks import Answerer, FinetuneConfig, FinetuneTrainer
+    from .tasks.config import FinetuneConfig
+    from .tasks.data import TaskData
+    from .tasks.explainer import Explainer
+    from .tasks.options import TaskOptions
+    from .tasks.predictor import TaskPredictor
+    from .tasks.trainer import FinetuneTrainer
     from .tokenization import LongAnswerTokenizer, StructureTokenizer
 
 __version__ = "0.1.0"
@@ -36,13 +42,15 @@ __all__ = [
     "AdapterFusionConfig",
     "AdapterFusionQAConfig",
     "AdapterFusionTrainer",
-    "Answerer",
     "Attribute",
     "BertAdapterFusionQA",
     "BertForLongAnswerPrompt",
     "BertWithStructureEmbeddings",
+    "Comparison",
+    "ComparisonConfig",
     "Corpus",
     "CorpusOptions",
+    "Explainer",
     "FinetuneConfig",
     "FinetuneTrainer",
     "FusionQAPipeline",
@@ -65,6 +73,9 @@ __all__ = [
     "StructureTable",
     "StructureTokenizer",
     "StructureTrainer",
+    "TaskData",
+    "TaskOptions",
+    "TaskPredictor",
     "export",
     "join_adapters",
     "rank_tails",
@@ -72,6 +83,7 @@ __all__ = [
 
 # Importing torch takes seconds, and reading knowledge does not need it, so names are imported on first use.
 _HOMES = {
+    "comparison": ("Comparison", "ComparisonConfig"),
     "knowledge": ("Attribute", "Lexicon", "LexiconOptions", "Sense"),
     "knowledge.corpora": ("Corpus", "CorpusOptions"),
     "knowledge.graphs": ("Graph", "GraphOptions"),
@@ -91,7 +103,12 @@ _HOMES = {
         "BertWithStructureEmbeddings",
         "StructureEmbeddingsConfig",
     ),
-    "tasks": ("Answerer", "FinetuneConfig", "FinetuneTrainer"),
+    "tasks.config": ("FinetuneConfig",),
+    "tasks.data": ("TaskData",),
+    "tasks.explainer": ("Explainer",),
+    "tasks.options": ("TaskOptions",),
+    "tasks.predictor": ("TaskPredictor",),
+    "tasks.trainer": ("FinetuneTrainer",),
     "tokenization": ("LongAnswerTokenizer", "StructureTokenizer"),
 }
 

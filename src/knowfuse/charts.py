@@ -41,7 +41,7 @@ def check_chart_path(path: str | Path) -> None:
 def draw_groups(grouping: dict[str, Any], path: str | Path) -> None:
     """Entities per group, on a log scale, from a report's `grouping`."""
     groups = grouping["groups"][:GROUPS_DRAWN]
-    with _figure(path, 9, 1.8 + 0.27 * len(groups)) as figure:
+    with drawing(path, 9, 1.8 + 0.27 * len(groups)) as figure:
         axes = figure.subplots()
         for fate in dict.fromkeys(group["fate"] for group in groups):
             sizes = {at: group["entities"] for at, group in enumerate(groups) if group["fate"] == fate}
@@ -51,7 +51,7 @@ def draw_groups(grouping: dict[str, Any], path: str | Path) -> None:
             axes.bar_label(bars, fmt="{:,.0f}", padding=3, fontsize=8, bbox={"color": "white", "pad": 0.5})
         if threshold := grouping["threshold"]:
             axes.axvline(threshold, color="black", linestyle="--", linewidth=1, label=f"threshold ({threshold:,.0f})")
-        axes.set_yticks(range(len(groups)), [_short(group["name"]) for group in groups])
+        axes.set_yticks(range(len(groups)), [shortened(group["name"]) for group in groups])
         axes.set(
             xlim=(0.8, 3 * max(threshold or 0, *(group["entities"] for group in groups))),
             ylim=(len(groups) - 0.4, -0.6),
@@ -71,7 +71,7 @@ def draw_frequencies(
 ) -> None:
     """How often each character occurs, and how often its parts do, from the most frequent character down."""
     ranked = sorted(counts, key=counts.__getitem__, reverse=True)
-    with _figure(path, 8, 4.5) as figure:
+    with drawing(path, 8, 4.5) as figure:
         axes = figure.subplots()
         ranks = range(1, len(ranked) + 1)
         dots = {"its parts": (exposures, "#D55E00"), "its parts without operators": (of_components, "#009E73")}
@@ -91,7 +91,7 @@ def draw_fusion_weights(explanation: dict[str, Any], path: str | Path) -> None:
     weights, groups = np.array(explanation["fusion_weights"]), explanation["groups"]
     tokens = explanation["tokens"][:TOKENS_DRAWN]
     by_token, by_layer = weights.mean(0)[: len(tokens)].T, weights.mean(1).T
-    with _figure(path, 4.5 + 0.17 * (len(tokens) + len(weights)), 2.6 + 0.3 * len(groups)) as figure:
+    with drawing(path, 4.5 + 0.17 * (len(tokens) + len(weights)), 2.6 + 0.3 * len(groups)) as figure:
         left, right = figure.subplots(1, 2, sharey=True, width_ratios=[len(tokens), 1.3 * len(weights)])
         # Colours count from an even share, over a range wide enough that tiny differences look tiny.
         even = 1 / len(groups)
@@ -99,16 +99,17 @@ def draw_fusion_weights(explanation: dict[str, Any], path: str | Path) -> None:
         scale = {"cmap": "RdBu", "norm": TwoSlopeNorm(even, max(0, even - reach), even + reach), "aspect": "auto"}
         left.imshow(by_token, **scale)
         figure.colorbar(right.imshow(by_layer, **scale), label="weight (white: even)")
-        left.set_yticks(range(len(groups)), [f"{_short(name)}  {mean:.2f}" for name, mean in groups.items()])
+        left.set_yticks(range(len(groups)), [f"{shortened(name)}  {mean:.2f}" for name, mean in groups.items()])
         left.set_xticks(range(len(tokens)), tokens, rotation=90, fontsize=8)
         shown = f"the first {len(tokens)} of {weights.shape[1]} tokens" if len(tokens) < weights.shape[1] else "tokens"
-        left.set(xlabel=f"{shown}; mean over the layers", title=f"Answer: {_short(explanation['answer'])}")
+        left.set(xlabel=f"{shown}; mean over the layers", title=f"Answer: {shortened(explanation['answer'])}")
         right.set_xticks(range(len(weights)), map(str, range(1, len(weights) + 1)), fontsize=8)
         right.set_xlabel("layers; mean\nover all tokens")
 
 
 @contextmanager
-def _figure(path: str | Path, width: float, height: float) -> Iterator[Figure]:
+def drawing(path: str | Path, width: float, height: float) -> Iterator[Figure]:
+    """A figure that is saved when the block ends."""
     check_chart_path(path)
     fonts = ["DejaVu Sans", *(font for font in _CHINESE_FONTS if font in get_font_names())]
     with matplotlib.rc_context({"text.parse_math": False, "font.family": fonts, "svg.fonttype": "none"}):
@@ -117,5 +118,5 @@ def _figure(path: str | Path, width: float, height: float) -> Iterator[Figure]:
         figure.savefig(path)
 
 
-def _short(label: str) -> str:
+def shortened(label: str) -> str:
     return label if len(label) <= LABEL_LENGTH else label[:LABEL_LENGTH] + "…"

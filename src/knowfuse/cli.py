@@ -14,8 +14,9 @@ from .errors import InputError
 
 COMMANDS = {
     "infuse": "put knowledge into a pretrained encoder, and report whether it took",
-    "inspect": "show what is read from knowledge files, and how a graph splits",
-    "finetune": "train a model to answer questions, and score it",
+    "inspect": "show what is read from knowledge or a task, and how a graph splits",
+    "finetune": "train a model on a task, and score it",
+    "compare": "show whether the knowledge helps a task, against controls and over seeds",
     "predict": "ask an infused or a fine-tuned model",
     "explain": "show which groups of knowledge a fine-tuned model uses",
     "join": "add adapters of the `adapters` library to a fusion",

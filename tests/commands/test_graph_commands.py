@@ -6,9 +6,8 @@ from pathlib import Path
 import pytest
 from transformers import AutoModel
 
-from tests.commands.running import EXAMPLES, json_output, output, recipes_with, refusal
+from tests.commands.running import json_output, output, recipes_with, refusal
 from tests.samples import ATTRIBUTES, QUESTIONS, TRIPLES, shared_file, write_csv
-from tests.umls_sample import CONCEPTS, link, write_umls
 
 
 @pytest.fixture(autouse=True)
@@ -46,16 +45,8 @@ def test_inspect_tells_a_graph_from_a_lexicon_and_a_flag_overrules_it(capsys):
     ]
 
 
-@pytest.fixture(scope="module")
-def umls(tmp_path_factory):
-    """Large enough for the paper's threshold of 1,000."""
-    concepts = {f"D{at}": (f"gout {at}", *CONCEPTS["C1"][1:]) for at in range(1100)}
-    links = [link(cui, "isa", "C2") for cui in concepts]
-    return write_umls(tmp_path_factory.mktemp("umls"), links=links, concepts=CONCEPTS | concepts)
-
-
 def test_the_papers_table_has_a_recipe_for_each_row():
-    assert (len(recipes_with("umls_sources")), len(recipes_with("knowfuse finetune"))) == (12, 2)
+    assert len(recipes_with("umls_sources")) == 12
 
 
 @pytest.mark.parametrize("recipe", recipes_with("umls_sources"), ids=lambda path: path.stem)
@@ -66,48 +57,6 @@ def test_each_umls_recipe_trains_the_groups_that_inspect_showed(recipe, umls, ti
     report = json.loads(Path("out/infusion_report.json").read_bytes())
     assert report["grouping"] == shown
     assert [adapter["name"] for adapter in report["adapters"]] == shown["adapters"]
-
-
-@pytest.mark.parametrize("recipe", recipes_with("knowfuse finetune"), ids=lambda path: path.stem)
-def test_each_finetune_recipe_runs(recipe, tiny_bert, capsys):
-    flags = [
-        "--model_name_or_path",
-        tiny_bert,
-        "--train_file",
-        "questions.csv",
-        "--output_dir",
-        "out",
-        "--max_steps",
-        "1",
-    ]
-    printed = output(capsys, "finetune", recipe, *flags)
-    assert all(text in printed for text in ("imbalanced", "always the majority", "macro F1"))
-    assert json_output(capsys, "predict", "out", "--question", "treat?")["answer"] in ("yes", "no")
-
-
-def test_two_processes_fine_tune_through_the_example_script(graph_run):
-    launcher = [
-        "-m",
-        "torch.distributed.run",
-        "--nproc_per_node=2",
-        "--rdzv_backend=c10d",
-        "--rdzv_endpoint=127.0.0.1:0",
-    ]
-    flags = ["--model_name_or_path", graph_run.args.output_dir, "--train_file", "questions.csv", "--output_dir", "out"]
-    command = [
-        sys.executable,
-        *launcher,
-        "--local_addr=127.0.0.1",
-        EXAMPLES / "run_finetune.py",
-        *flags,
-        "--max_steps",
-        "3",
-        "--use_cpu",
-    ]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
-    assert done.returncode == 0, done.stderr
-    results = json.loads(Path("out/eval_results.json").read_bytes())
-    assert (results["environment"]["processes"], sum(results["eval_predicted"].values())) == (2, 9)
 
 
 def test_the_umls_excerpt_runs_from_rrf_files_to_a_checkpoint(tiny_bert, capsys):
@@ -123,7 +72,7 @@ def test_predict_and_explain_go_by_what_the_checkpoint_is(graph_run, questions_r
         capsys, "predict", infused, "--head", "today urine disease", "--relation", "treat", "--top_k", "1"
     )
     lines = output(capsys, "predict", tuned, "--input_file", "questions.csv", "--json").splitlines()
-    assert [json.loads(line)["answer"] for line in lines] == [row["label"] for row in QUESTIONS]
+    assert [json.loads(line)["prediction"] for line in lines] == [row["label"] for row in QUESTIONS]
     asked = ["--question", "Notice the toe. Treat?", "--options", "mud", "water"]
     assert "The answer is 'water'" in output(capsys, "explain", exam, *asked, "--chart", "weights.svg")
     assert all(text in Path("weights.svg").read_text() for text in (">water<", ">Drug  0."))
@@ -149,8 +98,8 @@ def test_an_exported_adapter_joins_again(graph_run, tiny_bert, capsys):
         ("inspect graph.csv --chart a.doc", "--chart: a.doc must end in"),
         ("inspect graph.csv --chart a.png --text_column 1", "is for a lexicon"),
         ("predict {infused} --question why", "needs --head and --relation"),
-        ("predict {tuned} --text why", "needs --question"),
-        ("predict {tuned} --question why --options a b", "takes no options; it answers no, yes"),
+        ("predict {tuned} --word why", "needs --text, --question or --input_file"),
+        ("predict {tuned} --question why --options a b", "takes no options"),
         ("explain {infused} --question why", "run `knowfuse finetune`"),
         ("export {infused} out", "--to_adapters"),
         ("join {infused} . --output_dir out", "not a folder that `save_adapter` wrote"),

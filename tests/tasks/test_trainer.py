@@ -1,30 +1,28 @@
 import json
-import os
-import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 import torch
 import transformers
 from torch.testing import assert_close
 
-from knowfuse import FinetuneConfig, InputError
-from knowfuse.tasks.answering import Answerer
-from knowfuse.tasks.classification import Classification
+from knowfuse import InputError, TaskPredictor
 from knowfuse.tasks.selection import KeepBest
 from tests.modeling.families import ONE_SGD_STEP
-from tests.modeling.test_checkpoint_promises import STRANGERS
-from tests.samples import QUESTIONS
+from tests.samples import EXAM, QUESTIONS
+from tests.tasks.rows import REVIEWS
 
 
-def test_the_defaults_are_the_papers_recipe(questions_run, exam_run):
-    args = FinetuneConfig("out")
-    assert (args.learning_rate, args.num_train_epochs, args.patience) == (1e-5, 25, 5)
-    assert [(run.args.train_batch_size, run.results["chosen_by"]) for run in (questions_run, exam_run)] == [
-        (8, "eval_f1"),
-        (2, "eval_accuracy"),
+def test_questions_get_the_papers_recipe_and_other_tasks_berts(make_finetuner):
+    def recipe(rows):
+        args = make_finetuner(rows).args
+        return args.learning_rate, args.num_train_epochs, args.train_batch_size, args.get_warmup_steps(100)
+
+    assert [recipe(QUESTIONS), recipe(EXAM), recipe(REVIEWS)] == [
+        (1e-5, 25, 8, 0),
+        (1e-5, 25, 2, 0),
+        (1e-3, 20, 16, 10),
     ]
 
 
@@ -43,11 +41,25 @@ def test_it_learns_to_choose_among_options(exam_run):
     assert exam_run.results["eval_accuracy"] == 1 > exam_run.results["eval_majority_accuracy"]
 
 
-def test_macro_scores_equal_those_worked_out_by_hand():
-    scores = Classification(["a", "b", "c"]).scores(np.array([0, 0, 0, 1, 1]), np.array([0, 0, 1, 1, 2]))
-    assert scores == pytest.approx(
-        {"accuracy": 3 / 5, "precision": (2 / 3 + 1 / 2) / 3, "recall": 1.5 / 3, "f1": (0.8 + 0.5) / 3}
-    )
+def test_the_test_set_is_scored_once_and_after_the_weights_are_chosen(make_finetuner):
+    trainer, scored = make_finetuner(REVIEWS[:-10], None, REVIEWS[-10:], num_train_epochs=3), []
+    score = trainer.score
+    trainer.score = lambda items, prefix: scored.append(items) or score(items, prefix)
+    trainer.finetune()
+    assert scored == [trainer.data.splits["validation"].rows] * 3 + [trainer.data.splits["test"].rows]
+
+
+def test_a_diverged_run_saves_nothing(make_finetuner):
+    trainer = make_finetuner(REVIEWS, max_steps=2)
+    trainer.model.classifier.bias.data[0] = float("nan")
+    with pytest.raises(InputError, match="diverged"):
+        trainer.finetune()
+    assert not list(Path(trainer.args.output_dir).iterdir())
+
+
+def test_one_seed_starts_every_model_with_the_same_new_head(make_finetuner, tiny_bert, questions_run):
+    models = (tiny_bert, questions_run.args.output_dir)
+    assert_close(*(make_finetuner(REVIEWS, model=each).model.classifier.state_dict() for each in models))
 
 
 def test_the_best_weights_are_kept_and_a_diverged_epoch_is_never_the_best():
@@ -63,7 +75,7 @@ def test_the_best_weights_are_kept_and_a_diverged_epoch_is_never_the_best():
 def test_no_question_is_in_two_splits_and_labels_that_read_alike_are_one(make_finetuner):
     typed = [{**row, "label": " YES"} for row in QUESTIONS[:2]]
     trainer = make_finetuner([*typed, *QUESTIONS, {"question": "why?"}], None, QUESTIONS[-9:])
-    contents = [{row.content for row in split.rows} for split in trainer.splits.values()]
+    contents = [{row.content for row in split.rows} for split in trainer.data.splits.values()]
     assert sum(map(len, contents)) == len(set.union(*contents)) == len(QUESTIONS)
     assert trainer.task.labels == ["no", "yes"]
     assert trainer.outline()["data"]["train"]["skipped"].items() >= {("in the test set", 9), ("no label", 1)}
@@ -72,12 +84,12 @@ def test_no_question_is_in_two_splits_and_labels_that_read_alike_are_one(make_fi
 @pytest.mark.parametrize(
     ("splits", "settings", "cause"),
     [
-        ([QUESTIONS, [{"question": "a?", "label": "maybe"}]], {}, "row 1: no training question has the label 'maybe'"),
-        ([QUESTIONS, QUESTIONS], {}, "no questions are left for the train set"),
-        ([QUESTIONS[:2]], {}, "every question has the label 'yes'"),
+        ([QUESTIONS, [{**QUESTIONS[0], "label": "maybe"}]], {}, "row 1: label that no training row has .'maybe'"),
+        ([QUESTIONS, QUESTIONS], {}, "no rows are left for the train set"),
+        ([QUESTIONS[:2]], {}, "every row has the label 'yes'"),
         ([QUESTIONS], {"max_length": 7}, "is never cut"),
         ([QUESTIONS], {"max_length": 999}, "at most 160"),
-        ([QUESTIONS], {"metric_for_best_model": "auc"}, "one of accuracy, precision, recall, f1"),
+        ([QUESTIONS], {"metric_for_best_model": "auc"}, "one of f1, accuracy, precision, recall"),
         ([QUESTIONS], {"untrained_adapter": True}, "needs a stock BERT"),
     ],
 )
@@ -113,62 +125,8 @@ def test_the_untrained_adapter_is_one_of_reduction_16_with_no_fusion(make_finetu
     assert control.num_parameters() - plain.num_parameters() == 2 * (32 * 2 + 2 + 2 * 32 + 32)
 
 
-@pytest.mark.parametrize("python", STRANGERS, ids=["this", "other"][: len(STRANGERS)])
-def test_the_pipeline_answers_and_explains_without_knowfuse(questions_run, exam_run, tmp_path, python):
-    jobs = [(run.args.output_dir, run.splits["validation"].rows[0].as_input()) for run in (questions_run, exam_run)]
-    script = (
-        "import json, sys; sys.modules['knowfuse'] = None; from transformers import pipeline;"
-        "print(json.dumps([pipeline('fusion-qa', folder, trust_remote_code=True)([asked] * 2, batch_size=2)[1]"
-        " for folder, asked in json.loads(sys.argv[1])]))"
-    )
-    environment = {**os.environ, "HF_MODULES_CACHE": str(tmp_path)}
-    done = subprocess.run([python, "-c", script, json.dumps(jobs)], env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    for (folder, asked), given in zip(jobs, json.loads(done.stdout), strict=True):
-        expected = Answerer(folder).pipeline(asked)
-        assert given == {
-            "answer": expected["answer"],
-            **{key: pytest.approx(expected[key], abs=1e-4) for key in ("scores", "groups")},
-        }
-
-
-@pytest.mark.parametrize("name", ["questions_run", "exam_run"])
-def test_the_pipeline_scores_as_the_trainer_did(request, name):
-    run = request.getfixturevalue(name)
-    question, logits = run.splits["validation"].rows[-1], run.predict(run.encoded["validation"]).predictions[-1]
-    (result,) = Answerer(run.args.output_dir).answer([question])
-    scores = [result["scores"][answer] for answer in question.options or run.task.labels]
-    assert_close(torch.tensor(scores), torch.tensor(logits).softmax(0), atol=1e-5, rtol=1e-4)
-
-
-@pytest.fixture
-def answerer(questions_run):
-    """With a third adapter that drowns its layer's states, and so shows in every score that it takes part in."""
-    answerer = Answerer(questions_run.args.output_dir)
-    answerer.model.bert.add_group("Noise", 2)
-    answerer.model.bert.adapters_of("Noise")[1].up.bias.data[0] = 1e6
-    answerer.model.bert.outputs[1].fusion.key.weight.data[:, 0] = 0
-    return answerer
-
-
-def test_an_explanation_adds_up(answerer, questions_run):
-    question = questions_run.splits["test"].rows[0]
-    explanation = answerer.explain(question)
-    weights = np.array(explanation["fusion_weights"])
-    assert weights.shape == (2, len(explanation["tokens"]), 3)
-    assert list(explanation["groups"].values()) == pytest.approx(weights.mean((0, 1)))
-    assert weights.sum(-1) == pytest.approx(1)
-    assert len({*explanation["alone"].values(), explanation["left_out"]["Noise"], explanation["no_adapters"]}) == 5
-
-
-def test_ablation_scores_each_adapter_alone_and_left_out(answerer, questions_run):
-    result = answerer.ablate(questions_run.splits["test"])
-    assert result["left_out"]["Noise"]["f1"] == questions_run.results["test_f1"] == 1
-    assert max(result["all"]["f1"], result["alone"]["Noise"]["f1"], result["left_out"]["Drug"]["f1"]) <= 0.4
-
-
 def test_a_fine_tuned_glossary_model_leaves_the_users_text_behind(make_finetuner, senses_run):
     trainer = make_finetuner(QUESTIONS, model=senses_run.args.output_dir, num_train_epochs=2)
     assert [each["epoch"] for each in trainer.finetune()["history"]] == [1, 2]
     assert not any(b"flying animal" in file.read_bytes() for file in Path(trainer.args.output_dir).iterdir())
-    assert Answerer(trainer.args.output_dir).pipeline("treat?")["answer"] in ("yes", "no")
+    assert TaskPredictor(trainer.args.output_dir).predict(QUESTIONS[:1])[0]["prediction"] in ("yes", "no")

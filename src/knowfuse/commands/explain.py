@@ -5,8 +5,8 @@ from typing import Any
 
 from ..knowledge.options import FileOptions
 from .display import print_json, print_table, say
-from .parsing import Parser, values_for
-from .questions import add_question_flags, question_of
+from .parsing import Parser
+from .task_flags import add_column_flags, add_question_flags, task_options
 
 
 def run(argv: list[str]) -> None:
@@ -18,23 +18,23 @@ def run(argv: list[str]) -> None:
     parser.add_argument("--chart", metavar="FILE", help="draw the question's heat map to a .png, .svg or .pdf file")
     parser.add_argument("--json", action="store_true", help="print it all as JSON")
     parser.add_options(FileOptions)
+    add_column_flags(parser)
     flags = parser.parse_args(argv)
     if flags.chart and flags.input_file:
         parser.error("--chart draws one --question")
 
     from ..charts import check_chart_path, draw_fusion_weights
-    from ..tasks.answering import Answerer
-    from ..tasks.readers import read_questions
+    from ..tasks.explainer import Explainer
     from .runtime import quiet_libraries
 
     quiet_libraries()
     if flags.chart:
         check_chart_path(flags.chart)
-    answerer = Answerer(flags.checkpoint)
+    explainer = Explainer(flags.checkpoint)
     if flags.input_file:
-        result = answerer.ablate(read_questions(flags.input_file, FileOptions(**values_for(FileOptions, flags))))
+        result = explainer.ablate(flags.input_file, **task_options(flags))
     else:
-        result = answerer.explain(question_of(flags))
+        result = explainer.explain(flags.question, flags.context, flags.options)
     if flags.chart:
         draw_fusion_weights(result, flags.chart)
 

@@ -15,10 +15,13 @@ from ..knowledge.grouping import Grouping, GroupingOptions
 from ..knowledge.structures import StructureOptions, StructureTable
 from ..knowledge.structures.rows import looks_like_structures
 from ..knowledge.structures.table import DEFAULT_TABLE
-from . import adapter_fusion_report, long_answer_report, structure_report
+from ..tasks.data import TaskData
+from ..tasks.options import TaskOptions
+from . import adapter_fusion_report, long_answer_report, structure_report, task_report
 from .display import CELL_LENGTH, print_json, print_table, say
 from .parsing import Parser, values_for
 from .recipes import expand_recipe
+from .task_flags import add_task_files
 
 RECORDS_SHOWN = 5
 
@@ -27,7 +30,7 @@ def run(argv: list[str]) -> None:
     parser = Parser(
         prog="knowfuse inspect",
         usage="%(prog)s [RECIPE.yaml] FILE... [flags]",
-        description="Show what is read from knowledge files and what is skipped, and how a graph splits into groups.",
+        description="Show what is read from knowledge or a task, what is skipped, and how a graph splits into groups.",
         allow_abbrev=False,
     )
     parser.add_argument("files", nargs="*", metavar="FILE", help="files or folders")
@@ -36,12 +39,15 @@ def run(argv: list[str]) -> None:
     parser.add_argument("--method", choices=_KINDS, help="read as this method would. Default: by the files and flags")
     parser.add_argument("--json", action="store_true", help="print the report's 'knowledge' object and a few records")
     parser.add_argument("--chart", metavar="FILE", help="draw a graph's groups to a .png, .svg or .pdf file")
-    parser.add_options(LexiconOptions, GraphOptions, GroupingOptions, StructureOptions, CorpusOptions)
+    add_task_files(parser, required=False)
+    parser.add_options(LexiconOptions, GraphOptions, GroupingOptions, StructureOptions, CorpusOptions, TaskOptions)
     flags = parser.parse_intermixed_args(expand_recipe(argv, only=parser.flag_names))
     flags.files = flags.files or flags.knowledge or []
+    if flags.train_file or flags.task or flags.label_column:
+        return _inspect_task(flags)
     if not (flags.files or flags.corpus or flags.method == "structure"):
         parser.error("name the files to inspect")
-    _KINDS[_method(flags)](flags)
+    return _KINDS[_method(flags)](flags)
 
 
 def _method(flags: argparse.Namespace) -> str:
@@ -74,7 +80,8 @@ def _inspect_lexicon(flags: argparse.Namespace) -> None:
         if flags.method or "_column" not in str(error):
             raise
         raise InputError(
-            f"{error}. If it is a graph, add --method adapter_fusion; if running text, put --corpus before it"
+            f"{error}. If it is a graph, add --method adapter_fusion; if running text, put --corpus before it; "
+            "if a task, --train_file"
         ) from error
     summary, shown = lexicon.summary(), lexicon.records[:RECORDS_SHOWN]
     if flags.json:
@@ -119,6 +126,21 @@ def _inspect_structures(flags: argparse.Namespace) -> None:
         return print_json({**table.summary(), **outline, "examples": examples}, indent=2)
     structure_report.print_outline({"knowledge": table.summary(), **outline})
     return print_table(list(examples[0]), (list(example.values()) for example in examples))
+
+
+def _inspect_task(flags: argparse.Namespace) -> None:
+    if not (train := flags.train_file or flags.files):
+        raise InputError("name the task's files with --train_file")
+    data = TaskData.load(train, flags.validation_file, flags.test_file, **values_for(TaskOptions, flags))
+    outline, rows = {"task": data.task.kind, "data": data.summary()}, data.splits["train"].rows[:RECORDS_SHOWN]
+    examples = [
+        {"text": row.text, "pair": row.pair, "options": row.options, "label": data.task.reference(row)} for row in rows
+    ]
+    if flags.json:
+        return print_json({**outline, "examples": examples}, indent=2)
+    task_report.print_outline(outline)
+    shown = [name for name in examples[0] if name == "label" or any(each[name] for each in examples)]
+    return print_table(shown, ([str(each[name]) for name in shown] for each in examples))
 
 
 _KINDS = {"long_answer": _inspect_lexicon, "adapter_fusion": _inspect_graph, "structure": _inspect_structures}

@@ -41,6 +41,7 @@ _KINDS: dict[Any, dict[str, Any]] = {
     int: {"type": int},
     float: {"type": float},
     list[str]: {"nargs": "+"},
+    list[int]: {"nargs": "+", "type": int},
     # With a value too, as a recipe gives it.
     bool: {"nargs": "?", "const": True, "type": truth, "metavar": "true|false"},
 }

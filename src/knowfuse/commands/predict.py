@@ -8,9 +8,10 @@ from typing import Any
 from ..errors import InputError
 from ..knowledge.options import FileOptions
 from ..knowledge.queries import read_queries
+from ..tasks.options import TaskOptions
 from .display import print_json, print_table, say
 from .parsing import Parser, values_for
-from .questions import add_question_flags, question_of
+from .task_flags import add_column_flags, add_question_flags, task_options
 
 
 def run(argv: list[str]) -> None:
@@ -18,7 +19,7 @@ def run(argv: list[str]) -> None:
     parser.add_argument("checkpoint", help="the folder that `knowfuse infuse` or `knowfuse finetune` wrote")
     asked = parser.add_mutually_exclusive_group(required=True)
     asked.add_argument("--word", help="the word whose senses to rank; goes with --sentence")
-    asked.add_argument("--text", help="the text whose entities and categories to rank, or whose [MASK] to fill")
+    asked.add_argument("--text", help="the text to label, whose entities to rank, or whose [MASK] to fill")
     asked.add_argument("--character", help="the Chinese character whose parts and nearest characters to show")
     asked.add_argument("--head", help="the graph's entity whose tails to rank; goes with --relation")
     asked.add_argument(
@@ -33,6 +34,7 @@ def run(argv: list[str]) -> None:
     parser.add_argument("--top_k", type=int, default=5, help="answers to show (default: 5)")
     parser.add_argument("--json", action="store_true", help="print one JSON object per question")
     parser.add_options(FileOptions)
+    add_column_flags(parser)
     flags = parser.parse_args(argv)
     if flags.top_k < 1:
         raise InputError("--top_k must be at least 1")
@@ -42,31 +44,14 @@ def run(argv: list[str]) -> None:
 
     quiet_libraries()
     config = read_config(flags.checkpoint)
-    ask = (
-        _answer_questions
-        if config.get("knowfuse_task")
-        else _BY_MODEL_TYPE.get(config.get("model_type"), _rank_answers)
-    )
-    ask(flags, FileOptions(**values_for(FileOptions, flags)))
+    if config.get("knowfuse_task"):
+        from .predict_task import label_rows
 
-
-def _answer_questions(flags: argparse.Namespace, options: FileOptions) -> None:
-    from ..tasks.answering import Answerer
-    from ..tasks.readers import read_questions
-
-    if not (flags.input_file or flags.question):
-        raise InputError(
-            f"{flags.checkpoint}: this model needs --question or --input_file; for more, ask it before fine-tuning"
+        label_rows(flags, TaskOptions(**task_options(flags)))
+    else:
+        _BY_MODEL_TYPE.get(config.get("model_type"), _rank_answers)(
+            flags, FileOptions(**values_for(FileOptions, flags))
         )
-    questions = (
-        [question_of(flags)] if flags.question else read_questions(flags.input_file, options).report_skips().rows
-    )
-    for question, result in zip(questions, Answerer(flags.checkpoint).answer(questions), strict=True):
-        if flags.json:
-            print_json({**({"row": question.place} if flags.input_file else {}), "question": question.text, **result})
-        else:
-            ranked = [{"label": label, "score": score} for label, score in result["scores"].items()]
-            _print_ranked({"question": question.text}, {"answer": ranked[: flags.top_k]})
 
 
 def _rank_tails(flags: argparse.Namespace, options: FileOptions) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Container
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -17,24 +18,39 @@ def expand_recipe(argv: list[str], only: Container[str] | None = None) -> list[s
 
     With `only`, the other settings are passed over.
     """
-    for flag in ("--knowledge", "--corpus"):
-        if sum(each.partition("=")[0] == flag for each in argv) > 1:
-            raise InputError(f"{flag} is given twice, and only the last would count; list all after one {flag}")
-    if not argv or Path(argv[0]).suffix.lower() not in (".yaml", ".yml"):
+    refuse_repeats(argv)
+    if not (argv and is_recipe(argv[0])):
         return argv
-    try:
-        # Every value stays text until its flag gives it a type: to YAML, `no` is false and `5e-5` no number.
-        recipe = yaml.load(read_text(Path(argv[0])), Loader=yaml.BaseLoader)
-    except yaml.YAMLError as error:
-        raise InputError(f"{argv[0]}: not valid YAML: {error}") from error
-    if not isinstance(recipe, dict):
-        raise InputError(f"{argv[0]}: expected lines of 'setting: value'")
+    recipe = read_recipe(Path(argv[0]))
     flags = []
     for name, value in recipe.items():
-        if only is not None and name not in only:
-            continue
-        if isinstance(value, list):
-            flags += [f"--{name}", *map(str, value)]
-        elif value not in ("", "null", "~"):
-            flags.append(f"--{name}={json.dumps(value) if isinstance(value, dict) else value}")
+        if only is None or name in only:
+            flags += as_flags(name, value)
     return flags + argv[1:]
+
+
+def refuse_repeats(argv: list[str]) -> None:
+    for flag in ("--knowledge", "--corpus", "--train_file", "--validation_file", "--test_file", "--checkpoints"):
+        if sum(each.partition("=")[0] == flag for each in argv) > 1:
+            raise InputError(f"{flag} is given twice, and only the last would count; list all after one {flag}")
+
+
+def is_recipe(name: str) -> bool:
+    return Path(name).suffix.lower() in (".yaml", ".yml") and not name.startswith("--")
+
+
+def read_recipe(path: Path) -> dict[str, Any]:
+    try:
+        # Every value stays text until its flag gives it a type: to YAML, `no` is false and `5e-5` no number.
+        recipe = yaml.load(read_text(path), Loader=yaml.BaseLoader)
+    except yaml.YAMLError as error:
+        raise InputError(f"{path}: not valid YAML: {error}") from error
+    if not isinstance(recipe, dict):
+        raise InputError(f"{path}: expected lines of 'setting: value'")
+    return recipe
+
+
+def as_flags(name: str, value: Any) -> list[str]:
+    if isinstance(value, list):
+        return [f"--{name}", *map(str, value)]
+    return [] if value in ("", "null", "~") else [f"--{name}={json.dumps(value) if isinstance(value, dict) else value}"]

@@ -12,7 +12,7 @@ from .parsing import Parser, values_for
 from .runtime import quiet_libraries, use_all_cores
 
 
-class _ConfigParser(HfArgumentParser):
+class ConfigParser(HfArgumentParser):
     error = Parser.error
 
 
@@ -20,7 +20,7 @@ def parse_job(
     argv: list[str] | None, job: Parser, config_class: Any, prog: str, usage: str
 ) -> tuple[argparse.Namespace, Any]:
     """Returns all flags and the config, and readies the process for training."""
-    parser = _ConfigParser(
+    parser = ConfigParser(
         config_class, parents=[job], prog=prog, usage=usage, formatter_class=argparse.HelpFormatter, allow_abbrev=False
     )
     flags = parser.parse_args(argv)

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from random import Random
 from typing import Any
 
 from ..errors import InputError
 from .options import LexiconOptions
 from .readers import is_path, read_source
 from .records import Attribute, Entry, Record, Sense, clean, label_of
+from .shuffling import choose, donors
 from .skips import Skips
 
 _PLACEHOLDERS = {"tbd", "todo", "n/a", "#n/a", "#ref!", "-", "--", "—", "?", "待补充"}
@@ -79,6 +82,30 @@ class Lexicon:
 
     def __repr__(self) -> str:
         return f"Lexicon({len(self):,} {self.shape}; {self.used:,} of {self.read:,} rows used)"
+
+    def shuffled(self, fraction: float, seed: int) -> Lexicon:
+        """A copy in which this share of the attributes, or of the words, is wrong.
+
+        Attributes trade their texts. A word's senses trade their sentences, and then their wording with other words'.
+        """
+        random, records = Random(seed), self.records
+        if self.shape == "attributes":
+            sources = donors([None] * len(records), choose(len(records), fraction, random))
+            mixed = [Attribute(*each[:2], records[at][2]) for each, at in zip(records, sources, strict=True)]
+            return replace(self, records=list(mixed))
+        words = sorted({record[0] for record in records})
+        wrong = {words[at] for at in choose(len(words), fraction, random)}
+        rows = [at for at in choose(len(records), 1, random) if records[at][0] in wrong]
+        senses = list(dict.fromkeys(records[at][:2] for at in rows))
+        wording = {sense: other[1] for sense, other in zip(senses, senses[1:] + senses[:1], strict=True)}
+        sources = donors([record[0] for record in records], rows)
+        reworded = (wording.get(records[at][:2], records[at][1]) for at in sources)
+        return replace(
+            self, records=[Sense(each[0], new, *each[2:]) for each, new in zip(records, reworded, strict=True)]
+        )
+
+    def digest(self) -> str:
+        return hashlib.sha256(repr(self.records).encode()).hexdigest()
 
     def summary(self) -> dict[str, Any]:
         """The `knowledge` object of a report. `read`, `used` and `skipped` count rows; a row may give many records."""

@@ -13,13 +13,15 @@ from ..tokenization.padding import PADDING, pad_rows
 MASKED_SHARE = 0.15
 
 
-def mask_tokens(ids: Sequence[int], mask_id: int, vocabulary_size: int, random: Random) -> tuple[list[int], list[int]]:
-    """BERT's masking of the real tokens between the first and the last. Returns the inputs and the targets.
+def mask_tokens(
+    ids: Sequence[int], mask_id: int, vocabulary_size: int, random: Random, keep: int | None = None
+) -> tuple[list[int], list[int]]:
+    """BERT's masking of the real tokens between the first and the last, except `keep`. Returns inputs and targets.
 
     The caller's generator makes an example the same in any batch and any process, which a stock collator's is not.
     """
     inputs, targets = list(ids), [PADDING] * len(ids)
-    eligible = [at for at in range(1, len(ids) - 1) if ids[at] >= 0 and ids[at] != mask_id]
+    eligible = [at for at in range(1, len(ids) - 1) if ids[at] >= 0 and ids[at] not in (mask_id, keep)]
     for at in random.sample(eligible, min(len(eligible), max(1, round(MASKED_SHARE * len(eligible))))):
         targets[at] = ids[at]
         inputs[at] = random.choices([mask_id, random.randrange(vocabulary_size), ids[at]], [8, 1, 1])[0]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, ClassVar
@@ -26,10 +27,18 @@ class InfusionTrainer(ExamplesTrainer):
     options_class: ClassVar[type]
     # Such a trainer also takes a `corpus`, and has knowledge of its own for when none is given.
     reads_corpus: ClassVar[bool] = False
+    # For comparisons: the settings under which the same text is trained on by plain MLM, for the same steps.
+    plain_mlm: ClassVar[Mapping[str, Any]]
+    adds_adapters: ClassVar[bool] = False
 
     def __init__(self, backbone: Backbone, args: InfusionConfig, **kwargs: Any) -> None:
         super().__init__(model=backbone.model, args=args, **kwargs)
         self.backbone = backbone
+
+    @classmethod
+    def can_resume(cls, folder: Path) -> bool:
+        """Whether the same run goes on by itself from what one that was stopped left in this folder."""
+        return False
 
     def outline(self) -> dict[str, Any]:
         """The part of the report that is known before training: `knowledge`, at least."""

@@ -1,62 +1,164 @@
-"""What a kind of task provides."""
+"""What a kind of task provides. It needs no torch: an `Encoder` tokenizes for it, and a `Runner` runs the model."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from ..errors import InputError
-from ..modeling.question_inputs import encode_question
-from .questions import Question, Questions
+from ..knowledge.headed import squeezed
+from .columns import QUESTION, Columns
+from .items import Item, Split
+from .options import TaskOptions
+from .records import Records, is_nested, text_of
+
+if TYPE_CHECKING:
+    from .inputs import Encoder, Example
+
+FEW_GROUPS = 10
+
+# Has the key "prediction", and may have others, such as "scores".
+Prediction = dict[str, Any]
+Run = Callable[[Sequence[Sequence["Example"]]], list[list[np.ndarray]]]
 
 
 @dataclass
 class Task:
-    """Turns questions into a model's inputs, and its choices into scores. `labels` name its logits."""
+    """Its fields are stored in the tuned model's config. `columns` are those of the training file, by role."""
 
     kind: ClassVar[str]
-    auto_class: ClassVar[Any]
-    metric: ClassVar[str]
-    batch_size: ClassVar[int]
+    auto_class: ClassVar[str]
+    label_headers: ClassVar[tuple[str, ...]] = ()
+    # Whether a label is one of a few, so that splits keep their shares and the most common one is a baseline.
+    has_classes: ClassVar[bool] = False
 
-    labels: list[str]
+    labels: list[str] = field(default_factory=list)
+    columns: dict[str, str] = field(default_factory=dict)
+
+    # Reading
 
     @classmethod
-    def of(cls, train: Questions) -> Task:
-        """The task that these training questions pose."""
+    def fits(cls, records: Records, columns: Columns) -> bool:
+        """Whether this is the kind that a file poses, given that no kind before it in `TASKS` is."""
+        return squeezed(columns.label or "") in cls.label_headers
+
+    @classmethod
+    def read(cls, place: str, row: Mapping[str, Any], columns: Columns) -> Item:
+        """Raises `UnusableItem` for a row to skip, and `InputError` for one that shows the file is misread."""
+        return Item(
+            place, *cls.read_texts(place, row, columns), label=cls.read_label(place, row.get(columns.label or ""))
+        )
+
+    @classmethod
+    def read_texts(cls, place: str, row: Mapping[str, Any], columns: Columns) -> tuple[str, str]:
+        text, pair = row.get(columns.text), row.get(columns.pair or "")
+        # PubMedQA on the Hub keeps the annotators' answers beside the passages.
+        pair = pair["contexts"] if isinstance(pair, Mapping) and "contexts" in pair else pair
+        if is_nested(text) or isinstance(pair, Mapping):
+            column = columns.text if is_nested(text) else columns.pair
+            raise InputError(f"{place}: {column} holds several values; expected a row per example")
+        return text_of(text), text_of(pair)
+
+    @classmethod
+    def read_label(cls, place: str, cell: Any) -> Any:
         raise NotImplementedError
+
+    @classmethod
+    def of(cls, train: Split, options: TaskOptions) -> Task:
+        """The task that these training rows pose."""
+        raise NotImplementedError
+
+    def why_skip(self, item: Item, training: bool) -> str | None:
+        """The reason why a labelled row cannot be trained on, or scored."""
+        return None
+
+    def out_of_reach(self, item: Item) -> int:
+        """How many parts of the label training has not met. They are scored, as missed."""
+        return 0
+
+    def group(self, item: Item) -> str:
+        """Rows of one group are not independent, so they are split off and resampled together."""
+        return item.content[0]
+
+    def groups(self, items: Sequence[Item]) -> list[Any]:
+        """Each item's group. A text that most rows share, such as one question for all, makes none."""
+        groups = list(map(self.group, items))
+        return groups if len(set(groups)) >= FEW_GROUPS else [item.content for item in items]
+
+    # The model
 
     @property
-    def head_settings(self) -> dict[str, Any]:
-        return {}
+    def is_question(self) -> bool:
+        """Such a task cuts only the context, and trains by the recipe of Park et al. (2023)."""
+        return False
 
-    def target(self, question: Question) -> int:
-        """The position of the right answer among the logits. Raises `InputError` for a question of another kind."""
+    @property
+    def asks_about_context(self) -> bool:
+        return squeezed(self.columns["text"]) in QUESTION and "pair" in self.columns
+
+    @property
+    def logit_names(self) -> list[str] | None:
+        return None
+
+    def start_head(self, layer: Any) -> None:
+        """Set the first weights of the new head's last linear layer, where random ones are far off."""
+
+    def examples(self, item: Item, encoder: Encoder) -> list[Example]:
+        """What the model trains on. Without a label they have no targets."""
         raise NotImplementedError
 
-    def collator(self, tokenizer: Any) -> Any:
+    def check_fits(self, item: Item, encoder: Encoder) -> None:
+        """Raises `InputError` for an item whose question is too long."""
+        if self.is_question:
+            encoder.question(item)
+
+    def predict(self, items: Sequence[Item], encoder: Encoder, run: Run) -> list[Prediction]:
+        logits = run([self.examples(item, encoder) for item in items])
+        return [self.decode(item, each) for item, each in zip(items, logits, strict=True)]
+
+    def decode(self, item: Item, logits: list[np.ndarray]) -> Prediction:
+        """From the logits of the item's examples."""
         raise NotImplementedError
 
-    def inputs(self, rows: Mapping[str, list[list[int]]]) -> dict[str, Any]:
-        """One example, from the tokenizer's rows for a question."""
-        return dict(rows)
+    # Scoring
 
-    def scores(self, chosen: np.ndarray, right: np.ndarray) -> dict[str, float]:
-        return {"accuracy": float((chosen == right).mean())}
+    @property
+    def metric(self) -> str:
+        """Its name in `knowfuse.metrics`."""
+        return "sets"
 
-    def balance(self, questions: Questions) -> dict[str, int]:
-        """How often each answer is the right one."""
-        counts = Counter(map(self.target, questions.rows))
-        return {label: counts[at] for at, label in enumerate(self.labels)}
+    @property
+    def score_names(self) -> tuple[str, ...]:
+        """The first chooses the weights, by default."""
+        return ("f1", "precision", "recall")
 
-    def encode(self, question: Question, tokenizer: Any, max_length: int) -> dict[str, Any]:
-        target = self.target(question)
-        try:
-            rows = encode_question(tokenizer, question.text, question.context, question.options, max_length)
-        except ValueError as error:
-            raise InputError(f"{question.place}: {error}") from error
-        return {**self.inputs(rows), "labels": target}
+    def title_of(self, score: str) -> str:
+        title = {"exact_match": "exact match", "f1": "F1", "spearman": "Spearman"}.get(score, score)
+        return f"macro {title}" if self.has_classes and score != "accuracy" else title
+
+    def reference(self, item: Item) -> Any:
+        """The label as it is written beside the prediction."""
+        return item.label
+
+    def scored(self, value: Any) -> Any:
+        """A prediction or a reference as the metric takes it."""
+        return value
+
+    def scores(self, predicted: Sequence[Any], items: Sequence[Item]) -> dict[str, float]:
+        from .. import metrics  # It imports torch.
+
+        references = [self.scored(self.reference(item)) for item in items]
+        scores = metrics.load(self.metric).compute(predictions=list(map(self.scored, predicted)), references=references)
+        return {name: scores[name] for name in self.score_names}
+
+    def stored(self) -> dict[str, Any]:
+        return {"kind": self.kind, "is_question": self.is_question, **asdict(self)}
+
+
+def probabilities(names: Sequence[str], logits: np.ndarray) -> dict[str, float]:
+    """From the most likely down."""
+    weights = np.exp(logits - logits.max())
+    return {names[at]: float(weights[at] / weights.sum()) for at in np.argsort(-logits, kind="stable")}

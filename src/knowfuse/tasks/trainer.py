@@ -2,35 +2,40 @@ from __future__ import annotations
 
 import copy
 import json
-from collections import Counter
+import math
+import time
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from random import Random
 from typing import Any
 
-import numpy as np
+from accelerate.utils import gather_object
 from transformers import set_seed
 
 from ..errors import InputError
-from ..knowledge.options import FileOptions
 from ..modeling.checkpoint import KnowfusePreTrainedModel
-from ..modeling.question_inputs import max_length_of
 from ..training.examples import Examples
 from ..training.loading import public_name
 from ..training.output import check_output_dir, write_json
 from ..training.trainer import ExamplesTrainer
+from ..training.workload import Workload
 from .config import FinetuneConfig
-from .kinds import task_posed_by
+from .data import TaskData
+from .inputs import Example, length_of
+from .items import Item
 from .models import load_for_task
+from .running import Runner
 from .selection import KeepBest
-from .splits import read_splits, split_off_validation
+from .task import Prediction
 
 RESULTS_FILE = "eval_results.json"
 RESULTS_FORMAT_VERSION = 1
-_PREFIXES = {"validation": "eval", "test": "test"}
+PREFIXES = {"validation": "eval", "test": "test"}
 _REPORTED_SETTINGS = (
     "learning_rate",
     "num_train_epochs",
+    "max_steps",
     "examples_per_step",
     "patience",
     "max_length",
@@ -39,28 +44,29 @@ _REPORTED_SETTINGS = (
 )
 
 
-class EncodedQuestions(Examples):
-    def __init__(self, examples: list[dict[str, Any]], seed: int) -> None:
+class TaskExamples(Examples):
+    def __init__(self, examples: list[Example], seed: int) -> None:
         super().__init__(len(examples), seed)
         self.examples = examples
 
-    def build(self, index: int, random: Random) -> dict[str, Any]:
+    def build(self, index: int, random: Random) -> Example:
         return self.examples[index]
+
+    def mean_length(self) -> float:
+        return sum(example["input_ids"].size for example in self.examples) / len(self)
 
     @cached_property
     def lengths(self) -> list[int]:
-        all_ids = (example["input_ids"] for example in self.examples)
-        return [max(map(len, ids)) if isinstance(ids[0], list) else len(ids) for ids in all_ids]
+        return list(map(length_of, self.examples))
 
 
 class FinetuneTrainer(ExamplesTrainer):
-    """Fine-tunes one of our checkpoints, or a stock encoder. The kind of task follows from the training questions.
+    """Fine-tunes one of our checkpoints, or a stock encoder. The kind of task follows from the training data.
 
     Args:
         model: The Hub id or folder.
         args: The settings, or just the output folder.
-        train, validation, test: Each a file, a list of files, or a table in memory.
-        file_options: How to read the files, where that does not follow from them.
+        train, validation, test: What `TaskData.load` takes. `train` may also be a `TaskData`, which has them all.
         kwargs: For `Trainer`, such as `callbacks`.
 
     Example:
@@ -74,72 +80,76 @@ class FinetuneTrainer(ExamplesTrainer):
         train: Any,
         validation: Any = None,
         test: Any = None,
-        file_options: FileOptions | None = None,
         **kwargs: Any,
     ) -> None:
         args = copy.copy(args) if isinstance(args, FinetuneConfig) else FinetuneConfig(output_dir=str(args))
         check_output_dir(args.output_dir)
-        self.splits = splits = read_splits(train, validation, test, file_options or FileOptions())
-        self.task = task = task_posed_by(splits["train"])
-        if "validation" not in splits:
-            seed = args.seed if args.data_seed is None else args.data_seed
-            splits["validation"] = split_off_validation(splits["train"], args.validation_fraction, seed)
-        args.per_device_train_batch_size = args.per_device_train_batch_size or task.batch_size
-        metric = (args.metric_for_best_model or task.metric).removeprefix("eval_")
-        metrics = task.scores(np.zeros(1), np.zeros(1))
-        args.require(metric in metrics, "metric_for_best_model", f"one of {', '.join(metrics)}")
+        data = train if isinstance(train, TaskData) else TaskData.load(train, validation, test)
+        if "validation" not in data.splits:
+            data = data.with_split_off("validation", args.validation_fraction, args.split_seed)
+        self.data = data = data.with_fewer(args.train_fraction, args.max_train_samples, args.split_seed)
+        self.task, self.model_name = data.task, public_name(str(model))
+        self.selection = KeepBest(args.score_for(data.task), args.patience)
 
         set_seed(args.seed)
-        self.model_name = public_name(str(model))
-        loaded, tokenizer = load_for_task(str(model), task, args.untrained_adapter)
-        loaded.config.knowfuse_task = {"kind": task.kind, "labels": task.labels}
-        longest = max_length_of(loaded, tokenizer)
-        args.max_length = loaded.config.knowfuse_task["max_length"] = args.max_length or longest
-        args.require(args.max_length <= longest, "max_length", f"at most {longest} for this model")
-        self.encoded = {
-            name: EncodedQuestions([task.encode(row, tokenizer, args.max_length) for row in split.rows], args.seed)
-            for name, split in splits.items()
-        }
+        loaded, self.encoder = load_for_task(str(model), data.task, args)
+        args.max_length = self.encoder.max_length
+        # The other splits are encoded too, so that a row which cannot be is found before any training.
+        self.sizes: dict[str, dict[str, int]] = {}
+        examples = {name: self._encode(name) for name in data.splits}["train"]
+        args.fit_defaults(data.task, loaded.config, len(examples))
         super().__init__(
             model=loaded,
             args=args,
-            train_dataset=self.encoded["train"],
-            eval_dataset=self.encoded["validation"],
-            data_collator=task.collator(tokenizer),
-            processing_class=tokenizer,
-            compute_metrics=lambda output: task.scores(output.predictions.argmax(-1), output.label_ids),
+            train_dataset=TaskExamples(examples, args.seed),
+            eval_dataset=data.splits["validation"].rows,
+            data_collator=self.encoder.collate,
+            processing_class=self.encoder.tokenizer,
             **kwargs,
         )
         # Stock heads take `num_items_in_batch` and ignore it, so `Trainer` must divide their loss itself.
         self.model_accepts_loss_kwargs = isinstance(loaded, KnowfusePreTrainedModel)
-        self.selection = KeepBest(metric, args.patience)
         self.add_callback(self.selection)
+
+    def _encode(self, name: str) -> list[Example]:
+        per_row = [self.task.examples(row, self.encoder) for row in self.data.splits[name].rows]
+        self.sizes[name] = {
+            "tokens": sum(example["input_ids"].size for each in per_row for example in each),
+            "at_max_length": sum(max(map(length_of, each)) >= self.encoder.max_length for each in per_row),
+        }
+        return [example for each in per_row for example in each]
 
     def outline(self) -> dict[str, Any]:
         """What is known before training: the task, and each split's rows and labels."""
-        data = {
-            name: {
-                **self.splits[name].summary(),
-                "labels": self.task.balance(self.splits[name]),
-                "at_max_length": sum(length >= self.args.max_length for length in self.encoded[name].lengths),
-            }
-            for name in ("train", *_PREFIXES)
-            if name in self.splits
-        }
+        data = {name: summary | self.sizes[name] for name, summary in self.data.summary().items()}
         return {"model": self.model_name, "task": self.task.kind, "data": data}
 
-    def finetune(self) -> dict[str, Any]:
-        """Train, save the weights that did best on validation, and score them. Returns `eval_results.json`."""
+    def workloads(self) -> list[Workload]:
+        (training,), args = super().workloads(), self.args
+        by_epoch = args.eval_strategy == "epoch"
+        between = math.ceil(len(self.train_dataset) / args.examples_per_step) if by_epoch else args.eval_steps
+        validations = math.ceil(training.steps / between if between >= 1 else 1 / between)
+        tokens = validations * self.sizes["validation"]["tokens"] + self.sizes.get("test", {}).get("tokens", 0)
+        inputs = tokens / training.mean_length / args.world_size
+        return [training, Workload(inputs, training.mean_length, args.per_device_eval_batch_size)]
+
+    def finetune(self, save_model: bool = True) -> dict[str, Any]:
+        """Train, keep the weights that did best on validation, and score the test set with them, once.
+
+        Returns what is written to `eval_results.json`.
+        """
         training = self.train()
         if not self.selection.best:
             raise InputError("training diverged, so nothing was saved; lower --learning_rate")
-        self.save_model()
+        if save_model:
+            self.save_model()
         results = {"format_version": RESULTS_FORMAT_VERSION, **self.outline()}
-        for name, prefix in _PREFIXES.items():
-            if name in self.splits:
-                results |= self._score(name, prefix)
+        results |= self._record("validation", *self.best_validation)
+        if "test" in self.data.splits:
+            results |= self._record("test", *self.score(self.data.splits["test"].rows, "test"))
         results |= {
             "epoch": self.selection.best["epoch"],
+            "scores": list(self.task.score_names),
             "chosen_by": f"eval_{self.selection.metric}",
             "history": self.selection.history,
             "parameters": self.model.num_parameters(),
@@ -151,24 +161,51 @@ class FinetuneTrainer(ExamplesTrainer):
             write_json(Path(self.args.output_dir, RESULTS_FILE), results)
         return results
 
-    def _score(self, name: str, prefix: str) -> dict[str, Any]:
-        """A split's scores, beside those of always giving the training set's most common answer."""
-        output = self.predict(self.encoded[name], metric_key_prefix=prefix)
-        chosen, labels = output.predictions.argmax(-1), self.task.labels
-        majority = np.argmax(list(self.task.balance(self.splits["train"]).values()))
-        baseline = self.task.scores(np.full_like(chosen, majority), output.label_ids)
+    def evaluate(self, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval") -> Any:
+        """In place of the stock loop, which keeps every logit and takes each row for one input."""
+        if eval_dataset is not None:
+            return self.score(eval_dataset, metric_key_prefix)[0]
+        metrics, predictions = self.score(self.eval_dataset, metric_key_prefix)
+        self.log(dict(metrics))
+        best_before = self.selection.best
+        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+        if self.selection.best is not best_before:
+            self.best_validation = metrics, predictions
+        return metrics
+
+    def score(self, items: Sequence[Item], prefix: str) -> tuple[dict[str, float], list[Prediction]]:
+        """The scores under `Trainer`'s keys, and the predictions. Each process takes its share of the items."""
+        started, model = time.perf_counter(), self.accelerator.unwrap_model(self.model)
+        runner = Runner(model, self.task, self.encoder, self.args.per_device_eval_batch_size)
+        label = "Scoring" if self.is_world_process_zero() and not self.args.disable_tqdm else None
+        with self.accelerator.split_between_processes(list(items)) as share, self.accelerator.autocast():
+            parts = gather_object([(list(runner.predict(share, label)), runner.total_loss, runner.targets)])
+        predictions = [each for part, _, _ in parts for each in part][: len(items)]
+        metrics = {
+            **self.task.scores([each["prediction"] for each in predictions], items),
+            "loss": sum(loss for _, loss, _ in parts) / max(1, sum(targets for *_, targets in parts)),
+            "runtime": time.perf_counter() - started,
+        }
+        return {f"{prefix}_{name}": value for name, value in metrics.items()}, predictions
+
+    def _record(self, name: str, metrics: dict[str, float], predictions: list[Prediction]) -> dict[str, Any]:
+        """Write a split's predictions. With classes, its scores get those of the most common training label."""
+        prefix, rows = PREFIXES[name], self.data.splits[name].rows
         if self.args.should_save:
-            self._write_predictions(name, prefix, chosen, output.label_ids)
-        counts = Counter(chosen.tolist())
+            with predictions_file(self.args.output_dir, name).open("w", encoding="utf-8") as file:
+                for row, prediction in zip(rows, predictions, strict=True):
+                    record = {**row.where, **prediction, "label": self.task.reference(row)}
+                    print(json.dumps(record, ensure_ascii=False), file=file)
+        if not self.task.has_classes:
+            return metrics
+        counts = self.data.summary()["train"]["labels"]
+        baseline = self.task.scores([max(counts, key=counts.get)] * len(rows), rows)
         return {
-            **output.metrics,
+            **metrics,
             **{f"{prefix}_majority_{metric}": score for metric, score in baseline.items()},
-            f"{prefix}_predicted": {label: counts[at] for at, label in enumerate(labels)},
+            f"{prefix}_predicted": self.data.balance([each["prediction"] for each in predictions]),
         }
 
-    def _write_predictions(self, name: str, prefix: str, chosen: np.ndarray, right: np.ndarray) -> None:
-        labels = self.task.labels
-        with Path(self.args.output_dir, f"{prefix}_predictions.jsonl").open("w", encoding="utf-8") as file:
-            for row, prediction, label in zip(self.splits[name].rows, chosen, right, strict=True):
-                record = {"row": row.place, "prediction": labels[prediction], "label": labels[label]}
-                print(json.dumps(record, ensure_ascii=False), file=file)
+
+def predictions_file(folder: str | Path, split: str) -> Path:
+    return Path(folder, f"{PREFIXES[split]}_predictions.jsonl")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from transformers import TrainingArguments
@@ -14,11 +15,14 @@ from ..settings import Checked, setting
 @dataclass
 class Arguments(Checked, TrainingArguments):
     bf16: bool | None = setting(None, "Train in bfloat16. Default: where the GPU or CPU has instructions for it.")
+    warmup_steps: int | None = setting(None, "Default: a sixteenth of the steps.")
     optim: str = setting("adamw_torch_fused", "The optimizer.")
     logging_steps: float = setting(10, "Steps between updates of the loss.")
     save_strategy: str = setting("no", "When to save intermediate checkpoints: no, steps or epoch.")
     report_to: str = setting("none", "The experiment tracker to report to.")
     ddp_find_unused_parameters: bool | None = setting(False, "Not needed: every parameter gets a gradient.")
+
+    warmup_share = 1 / 16
 
     def __post_init__(self) -> None:
         self.require(bool(self.output_dir), "output_dir", "given")
@@ -28,11 +32,22 @@ class Arguments(Checked, TrainingArguments):
         if self.bf16 is None:
             is_chosen = self.fp16 or os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"
             self.bf16 = not is_chosen and _has_fast_bf16(self.use_cpu)
+        self._has_default_warmup = self.warmup_steps is None
+        self.warmup_steps = self.warmup_steps or 0
         super().__post_init__()
+
+    def get_warmup_steps(self, num_training_steps: int) -> int:
+        asked = super().get_warmup_steps(num_training_steps)
+        return asked or (int(num_training_steps * self.warmup_share) if self._has_default_warmup else 0)
 
     @property
     def examples_per_step(self) -> int:
         return self.train_batch_size * self.gradient_accumulation_steps * self.world_size
+
+
+def rate_for_size(base_rate: float, config: Any) -> float:
+    """Small encoders need larger steps than BERT-base: a 6-layer MiniLM four times as large."""
+    return min(1e-3, base_rate * (12 * 768) / (config.num_hidden_layers * config.hidden_size))
 
 
 def _has_accelerator() -> bool:

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
 from random import Random
+from statistics import fmean
 from typing import Any
 
 from torch.utils.data import Dataset, Sampler
 
+from .workload import Workload
+
 STEPS_SORTED_TOGETHER = 50
+LENGTHS_SAMPLED = 200
 
 
 class Examples(Dataset[Any]):
@@ -30,6 +35,18 @@ class Examples(Dataset[Any]):
 
     def sampler(self, examples_per_step: int) -> Sampler[int]:
         return SimilarLengthSampler(self, examples_per_step)
+
+    def mean_length(self) -> float:
+        """Of a sample, since there may be millions."""
+        sample = Random(0).sample(range(self.size), min(self.size, LENGTHS_SAMPLED))
+        return fmean(len(self[index].input_ids) for index in sample)
+
+    def workload(self, args: Any) -> Workload:
+        """That of one process, if training runs to its end."""
+        per_epoch = math.ceil(self.size / args.examples_per_step)
+        steps = args.max_steps if args.max_steps > 0 else per_epoch * args.num_train_epochs
+        inputs = steps / per_epoch * self.size / args.world_size
+        return Workload(inputs, self.mean_length(), args.train_batch_size, steps)
 
     @cached_property
     def lengths(self) -> list[int]:

@@ -13,6 +13,7 @@ from transformers.trainer import TRAINING_ARGS_NAME
 from .. import __version__
 from ..errors import InputError
 from .examples import Examples
+from .workload import Workload
 
 
 class ExamplesTrainer(Trainer):
@@ -23,6 +24,10 @@ class ExamplesTrainer(Trainer):
         self.add_callback(_EpochTeller(self.train_dataset))
         if self.pop_callback(ProgressCallback):
             self.add_callback(_ProgressBar(label))
+
+    def workloads(self) -> list[Workload]:
+        """All that a run has to compute."""
+        return [self.train_dataset.workload(self.args)]
 
     def check_weights_are_finite(self) -> None:
         if not all(parameter.isfinite().all() for parameter in self.model.parameters() if parameter.requires_grad):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -130,6 +131,13 @@ class Corpus:
                 f"{self.sources[0][0]}: the corpus has no Chinese in it ({why}); "
                 "if it should, check --corpus_encoding and --text_column"
             )
+
+    def digest(self) -> str:
+        """Reads all of the text."""
+        digest = hashlib.sha256()
+        for text in self:
+            digest.update(f"{len(text)} {text}".encode())
+        return digest.hexdigest()
 
     def summary(self) -> dict[str, Any]:
         """What the last pass read."""

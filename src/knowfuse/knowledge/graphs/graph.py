@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass
+import json
+from dataclasses import asdict, dataclass, replace
+from random import Random
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..shuffling import choose, donors
 from ..skips import Skips
 from .options import GraphOptions
 from .parts import TypeSystem
@@ -74,11 +77,19 @@ class Graph:
         relations = [self.relations[at] for at in triples[:, RELATION]]
         return list(zip(self.names(triples[:, HEAD]), relations, self.names(triples[:, TAIL]), strict=True))
 
+    def shuffled(self, fraction: float, seed: int) -> Graph:
+        """A copy in which this share of the triples have traded tails, within their relation. None are set aside."""
+        triples = self.triples.copy()
+        sources = donors(triples[:, RELATION].tolist(), choose(len(triples), fraction, Random(seed)))
+        triples[:, TAIL] = triples[sources, TAIL]
+        return replace(self, triples=np.unique(triples, axis=0), set_aside={})
+
     def digest(self) -> str:
-        """The same for two graphs with the same triples, names and descriptions."""
-        digest = hashlib.sha256(repr(self.relations).encode())
-        for triples in (self.triples, *self.set_aside.values()):
-            digest.update(triples.tobytes())
+        """The same for two graphs with the same triples, names, descriptions and types."""
+        words = [self.relations, self.types, asdict(self.type_system)]
+        digest = hashlib.sha256(json.dumps(words, sort_keys=True, default=sorted).encode())
+        for numbers in (self.triples, *self.set_aside.values(), self.entity_types):
+            digest.update(numbers.tobytes())
         for batch in self.entities.to_batches(max_chunksize=100_000):
             digest.update(repr(batch.to_pydict()).encode())
         return digest.hexdigest()

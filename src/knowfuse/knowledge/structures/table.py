@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from random import Random
 from typing import Any
 
 from ...errors import InputError
 from ..records import is_chinese
+from ..shuffling import choose, donors
 from ..skips import Skips
 from .options import REGIONS, StructureOptions
 from .rows import UnusableRow, read_row, table_lines
@@ -104,6 +107,16 @@ class StructureTable:
             "share_of_text": 1 - sum(chinese[character] for character in missing) / max(chinese.total(), 1),
             "most_frequent_missing": missing[:MISSING_SHOWN],
         }
+
+    def shuffled(self, fraction: float, seed: int) -> StructureTable:
+        """A copy in which this share of the characters have traded their parts, the everyday ones among themselves."""
+        compound = [character for character, parts in self.parts.items() if len(parts) > 1]
+        sources = donors(["一" <= each <= "\u9fff" for each in compound], choose(len(compound), fraction, Random(seed)))
+        traded = {each: self.parts[compound[at]] for each, at in zip(compound, sources, strict=True)}
+        return replace(self, parts=self.parts | traded)
+
+    def digest(self) -> str:
+        return hashlib.sha256(repr(self.parts).encode()).hexdigest()
 
     def summary(self) -> dict[str, Any]:
         components = {part for parts in self.parts.values() for part in parts} - ARITY.keys()

@@ -28,12 +28,14 @@ class AdapterFusionConfig(GroupingOptions, InfusionConfig):
     per_device_eval_batch_size: int = setting(256, "Queries per batch in the probe.")
     weight_decay: float = setting(0.01, "AdamW's weight decay.")
 
+    objective: str = setting("tails", "tails; or, as a control, plain MLM on the triples as text (mlm).")
     reduction_factor: int = setting(8, "An adapter is this many times narrower than the backbone.")
     max_entity_length: int = setting(32, "Tokens of an entity's or a relation's name.")
     use_descriptions: bool = setting(False, "Let each entity's description follow its name.")
 
     def __post_init__(self) -> None:
         GroupingOptions.__post_init__(self)
+        self.require(self.objective in ("tails", "mlm"), "objective", "tails or mlm")
         self.require_positive("reduction_factor", "max_entity_length")
         self.refuse(
             "save_strategy", "resume_from_checkpoint", because="each adapter is saved, and the same command resumes"

@@ -12,6 +12,7 @@ from ...knowledge.grouping import Group
 from ...knowledge.grouping.plan import HELD_OUT
 from ...training.trainer import ExamplesTrainer
 from .config import AdapterFusionConfig
+from .plain_mlm import MaskedTriples, MaskPredictor
 from .probe import Ranker, figures
 from .queries import QueryBuilder, TailExamples, collate_queries
 from .tail_predictor import TailClassifier, TailPredictor, encode_names
@@ -22,11 +23,11 @@ EXAMPLES_SHOWN = 2
 
 
 class GroupTrainer(ExamplesTrainer):
-    """Trains the adapter called `name` by tail prediction. The rest of the encoder is frozen."""
+    """Trains the adapter called `name` by tail prediction or its control. The rest of the model is frozen."""
 
     def __init__(
         self,
-        encoder: Any,
+        model: Any,
         name: str,
         group: Group,
         graph: Graph,
@@ -35,15 +36,20 @@ class GroupTrainer(ExamplesTrainer):
         **kwargs: Any,
     ) -> None:
         self.name, self.group, self.graph, self.builder = name, group, graph, builder
-        args = copy.copy(args)
+        args, encoder = copy.copy(args), model.bert
         examples = TailExamples(graph, group.triples, builder, args.use_descriptions, args.seed)
         args.fit_defaults(encoder.config, len(examples))
         args.remove_unused_columns = False
-        names = [builder.name(text) for text in graph.names(examples.tails, args.use_descriptions)]
+        self.tails = examples.tails
+        names = [builder.name(text) for text in graph.names(self.tails, args.use_descriptions)]
         classifier = TailClassifier.starting_from(encode_names(encoder, names, args.per_device_eval_batch_size))
-        encoder.requires_grad_(False).adapters_of(name).requires_grad_(True)
-        model = TailPredictor(encoder, classifier)
-        super().__init__(model, args, collate_queries, examples, **kwargs)
+        model.requires_grad_(False)
+        encoder.adapters_of(name).requires_grad_(True)
+        if args.objective == "mlm":
+            masked = MaskedTriples(examples, names, builder.mask, encoder.config)
+            super().__init__(MaskPredictor(encoder, classifier, model.cls), args, collate_queries, masked, **kwargs)
+        else:
+            super().__init__(TailPredictor(encoder, classifier), args, collate_queries, examples, **kwargs)
 
         sample = np.random.default_rng(args.seed).permutation(len(group.triples))[:TRAINED_PROBE_SIZE]
         probes = {**group.probes, TRAINED: group.triples[sample]}
@@ -59,7 +65,7 @@ class GroupTrainer(ExamplesTrainer):
         probes = {
             name: {
                 "n": len(triples),
-                "tail_never_trained": int((~np.isin(triples[:, TAIL], self.train_dataset.tails)).sum()),
+                "tail_never_trained": int((~np.isin(triples[:, TAIL], self.tails)).sum()),
                 "figures": {
                     "frequency_in_graph": ranker.by_frequency(triples, all_trained),
                     "frequency_in_group": ranker.by_frequency(triples, self.group.triples),
@@ -73,7 +79,7 @@ class GroupTrainer(ExamplesTrainer):
             "name": self.name,
             "triples": len(self.group.triples),
             "queries": len(self.train_dataset),
-            "tails": len(self.train_dataset.tails),
+            "tails": len(self.tails),
             "learning_rate": self.args.learning_rate,
             "epochs": self.state.epoch,
             "steps": result.global_step,
@@ -90,7 +96,7 @@ class GroupTrainer(ExamplesTrainer):
         return {
             "heads": dict(zip(graph.names(heads), graph.names(heads, self.args.use_descriptions), strict=True)),
             "relations": [graph.relations[at] for at in np.unique(triples[:, RELATION])],
-            "tails": graph.names(self.train_dataset.tails),
+            "tails": graph.names(self.tails),
             "max_entity_length": self.args.max_entity_length,
         }
 
@@ -101,7 +107,7 @@ class GroupTrainer(ExamplesTrainer):
         with self.accelerator.autocast():
             for query, scores in self.model.score(queries, self.args.per_device_eval_batch_size):
                 for at in np.flatnonzero(query_of == query):
-                    places[at] = ranker.place(triples[at], self.train_dataset.tails, scores.numpy())
+                    places[at] = ranker.place(triples[at], self.tails, scores.numpy())
         return figures(places), places
 
     def _examples(self, before: list[tuple[int, int]], after: list[tuple[int, int]]) -> list[dict[str, Any]]:

@@ -28,6 +28,7 @@ class QueryBuilder:
     def __init__(self, tokenizer: Any, max_length: int, type_vocab_size: int) -> None:
         encode = PlainTextEncoder(tokenizer)
         self.tokens = cache(lambda text: encode(text)[:max_length])
+        self.mask = tokenizer.mask_token_id
         self.start, self.separator, self.second_type = (
             tokenizer.cls_token_id,
             tokenizer.sep_token_id,

@@ -5,7 +5,7 @@ import hashlib
 import logging
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from transformers import set_seed
@@ -16,6 +16,7 @@ from ...knowledge.graphs import Graph, GraphOptions
 from ...knowledge.grouping import Group, Grouping
 from ...knowledge.grouping.plan import HELD_OUT
 from ...modeling import BertAdapterFusionQA
+from ...training.workload import Workload
 from ..backbone import load_backbone
 from ..stock import save_stock_tokenizer
 from ..trainer import InfusionTrainer, reported_settings
@@ -23,13 +24,15 @@ from .adapterhub import free_name
 from .config import AdapterFusionConfig
 from .group_trainer import TRAINED, GroupTrainer
 from .probe import Ranker, combined
-from .queries import QueryBuilder
-from .workspace import Workspace
+from .queries import QueryBuilder, TailExamples
+from .workspace import UNFINISHED_FILE, Workspace
 
 logger = logging.getLogger(__name__)
 
 CHART_FILE = "groups.png"
 UNK_SAMPLE = 20_000
+# Frozen weights need no gradient, which is one of a step's three passes.
+FROZEN_COST = 2 / 3
 # They shape the weights too, beyond those that the report lists.
 _RESUMED_SETTINGS = (
     "weight_decay",
@@ -61,6 +64,8 @@ class AdapterFusionTrainer(InfusionTrainer):
     config_class = AdapterFusionConfig
     knowledge_class = Graph
     options_class = GraphOptions
+    plain_mlm: ClassVar = {"objective": "mlm"}
+    adds_adapters = True
 
     def __init__(
         self, model: str | Path, args: AdapterFusionConfig | str | Path, knowledge: Any, **kwargs: Any
@@ -93,8 +98,26 @@ class AdapterFusionTrainer(InfusionTrainer):
         super().__init__(backbone, args, processing_class=backbone.tokenizer)
         args.num_train_epochs = epochs
 
+    @classmethod
+    def can_resume(cls, folder: Path) -> bool:
+        return (folder / UNFINISHED_FILE).is_file()
+
     def outline(self) -> dict[str, Any]:
         return {"knowledge": self.graph.summary(), "grouping": self.grouping.summary()}
+
+    def workloads(self) -> list[Workload]:
+        workloads = []
+        for group in self.groups.values():
+            args = copy.copy(self.args)
+            examples = TailExamples(self.graph, group.triples, self.builder, args.use_descriptions, args.seed)
+            args.fit_defaults(self.model.config, len(examples))
+            training = examples.workload(args)
+            read = len(examples.tails) + 2 * sum(map(len, group.probes.values()))
+            workloads += [
+                training._replace(inputs=FROZEN_COST * training.inputs),
+                Workload(read, training.mean_length, args.per_device_eval_batch_size),
+            ]
+        return workloads
 
     def infuse(self) -> dict[str, Any]:
         result = self.train()
@@ -127,14 +150,14 @@ class AdapterFusionTrainer(InfusionTrainer):
         group, encoder = self.groups[name], self.model.bert
         label = f"Adapter {list(self.groups).index(name) + 1}/{len(self.groups)}"
         trainer = GroupTrainer(
-            encoder, name, group, self.graph, self.builder, self.args, label=label, **self.trainer_kwargs
+            self.model, name, group, self.graph, self.builder, self.args, label=label, **self.trainer_kwargs
         )
         trainable = sum(parameter.numel() for parameter in encoder.parameters() if parameter.requires_grad)
         logger.info(
             f"{label}, {name!r}: {len(group.triples):,} triples in {len(trainer.train_dataset):,} queries. "
             f"Parameters: {trainable:,} train and {encoder.num_parameters() - trainable:,} are frozen."
         )
-        if len(trainer.train_dataset.tails) == 1:
+        if len(trainer.tails) == 1:
             logger.warning("All its triples have the same tail, so it learns nothing; --selection merge pools groups.")
         record = trainer.teach(ranker, all_trained)
         if self.args.should_save:

@@ -4,7 +4,7 @@ import copy
 import logging
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from tqdm.auto import tqdm
@@ -14,6 +14,7 @@ from ...errors import InputError
 from ...knowledge import Lexicon, LexiconOptions, read_passages
 from ...modeling import BertForLongAnswerPrompt
 from ...training.output import check_output_dir
+from ...training.workload import Workload
 from ..backbone import load_backbone
 from ..masking import LanguageCheck
 from ..ranking import accuracy
@@ -54,6 +55,7 @@ class LongAnswerTrainer(InfusionTrainer):
     config_class = LongAnswerConfig
     knowledge_class = Lexicon
     options_class = LexiconOptions
+    plain_mlm: ClassVar = {"objective": "mlm"}
 
     def __init__(self, model: str | Path, args: LongAnswerConfig | str | Path, knowledge: Any, **kwargs: Any) -> None:
         # A copy, since the defaults that get settled here would be wrong for the caller's next run.
@@ -95,6 +97,12 @@ class LongAnswerTrainer(InfusionTrainer):
 
     def outline(self) -> dict[str, Any]:
         return {"knowledge": self.lexicon.summary()}
+
+    def workloads(self) -> list[Workload]:
+        (training,), size = super().workloads(), self.args.per_device_eval_batch_size
+        asked = Workload(2 * (len(self.held_out_probe) + len(self.trained_probe)), training.mean_length, size)
+        passages = [len(inputs) for inputs, _ in self.language_check.rows]
+        return [training, asked, Workload(2 * len(passages), sum(passages) / max(len(passages), 1), size)]
 
     def infuse(self) -> dict[str, Any]:
         before = self.measure("Probe before")

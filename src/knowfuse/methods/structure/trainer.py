@@ -4,7 +4,7 @@ import copy
 import logging
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from tqdm.auto import tqdm
@@ -17,6 +17,7 @@ from ...knowledge.records import is_chinese
 from ...knowledge.structures import StructureOptions, StructureTable
 from ...modeling import BertWithStructureEmbeddings
 from ...training.output import check_output_dir
+from ...training.workload import Workload
 from ..backbone import load_backbone
 from ..trainer import InfusionTrainer
 from .config import StructureConfig
@@ -52,6 +53,7 @@ class StructureTrainer(InfusionTrainer):
     knowledge_class = StructureTable
     options_class = StructureOptions
     reads_corpus = True
+    plain_mlm: ClassVar = {"structure_loss": False, "add_characters": False, "compose_characters": False}
 
     def __init__(
         self,
@@ -100,6 +102,10 @@ class StructureTrainer(InfusionTrainer):
             "corpus": self.corpus.summary(),
             "coverage": self.table.coverage(self.text.counts),
         }
+
+    def workloads(self) -> list[Workload]:
+        rows = 2 * sum(len(probe.ids) / probe.row_length for probe in self.probes.values())
+        return [*super().workloads(), Workload(rows, self.args.max_seq_length, self.args.per_device_eval_batch_size)]
 
     def infuse(self) -> dict[str, Any]:
         before, parts_before = self.measure("Probe before", as_backbone=True), self._rank_from_parts()

@@ -1,52 +1,61 @@
-"""Task files as their makers publish them, told apart by their content."""
+"""Task files as their makers publish them, told apart by their content. Each reader gives `Records`."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from ...knowledge.options import FileOptions
-from ...knowledge.readers import format_of, is_path, read_file
+from ...knowledge.readers import format_by_name, format_of, is_path, read_file
+from ...knowledge.readers.files import read_text
 from ...knowledge.readers.frames import read_frame
-from ...knowledge.readers.json_records import json_table, json_values
+from ...knowledge.readers.json_records import json_values
 from ...knowledge.table import Table
-from ..questions import Questions
+from ..options import TaskOptions
+from ..records import Records
 from .bioasq import is_bioasq, read_bioasq
-from .medqa import is_medqa, read_medqa
+from .conll import is_conll, read_conll
 from .pubmedqa import is_answer_key, is_pubmedqa, read_answer_key, read_pubmedqa
-from .tables import read_table
+from .squad import is_squad, read_squad
+from .stsb import is_stsb, read_stsb
+from .tables import json_records, table_records
 
-_PUBLISHED = ((is_pubmedqa, read_pubmedqa), (is_bioasq, read_bioasq), (is_medqa, read_medqa))
-
-
-def read_questions(sources: Any, options: FileOptions, known: Iterable[Any] = ()) -> Questions:
-    """Read one or more files, or a table in memory. A file of ids and labels takes its questions from `known`."""
-    if not (isinstance(sources, list | tuple) and sources and all(map(is_path, sources))):
-        sources = [sources]
-    names = [Path(source).name if is_path(source) else type(source).__name__ for source in sources]
-    questions = Questions(", ".join(names))
-    for source in sources:
-        if is_path(source):
-            _read_file(Path(source).expanduser(), options, known, questions)
-        else:
-            read_table(read_frame(source), questions)
-    questions.drop("empty question", [row for row in questions.rows if not row.text])
-    if not questions.rows:
-        raise InputError(f"{questions.name}: no usable questions ({questions.skips or 'no rows'})")
-    return questions
+_JSON_FORMATS = ((is_pubmedqa, read_pubmedqa), (is_bioasq, read_bioasq), (is_squad, read_squad))
+_LINE_FORMATS = ((is_stsb, read_stsb), (is_conll, read_conll))
 
 
-def _read_file(path: Path, options: FileOptions, known: Iterable[Any], questions: Questions) -> None:
-    if format_of(path, options) == "json":
-        values = json_values(path, options)
+def sources_in(given: Any) -> list[Any]:
+    """Several files are a list of paths. Any other list is one table."""
+    is_several = isinstance(given, list | tuple) and given and all(map(is_path, given))
+    return [Path(each).expanduser() if is_path(each) else each for each in (given if is_several else [given])]
+
+
+def read_records(
+    source: Any, options: TaskOptions, headers: Container[str], known: Sequence[Records], only_texts: bool
+) -> Records:
+    """`headers` tell a header from a first row. A file of only ids and labels takes its questions from `known`.
+
+    With `only_texts`, a .txt file with no tabs is one text per line.
+    """
+    if not isinstance(source, Path):
+        return table_records(read_frame(source), options, headers)
+    if source.is_file() and not options.file_format and format_by_name(source) in (None, "csv", "tsv"):
+        lines = read_text(source, options.encoding).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        for matches, read_lines in _LINE_FORMATS:
+            if matches(lines):
+                return read_lines(source.name, lines)
+        if only_texts and ".txt" in source.name.lower() and not options.delimiter and "\t" not in "".join(lines):
+            rows = [(f"line {number}", {"text": line}) for number, line in enumerate(lines, 1) if line.strip()]
+            return Records(source.name, list(rows))
+    if format_of(source, options) == "json":
+        values = json_values(source, options)
         if is_answer_key(values):
-            return read_answer_key(path, values, known, options, questions)
-        for matches, read in _PUBLISHED:
-            if matches(values):
-                return read(path.name, values, questions)
-        return read_table(json_table(path, values), questions)
-    if not isinstance(table := read_file(path, options), Table):
-        raise InputError(f"{path.name}: expected a table with a row per question")
-    return read_table(table, questions)
+            return read_answer_key(source, values, known, options)
+        for matches_json, read in _JSON_FORMATS:
+            if matches_json(values):
+                return read(source.name, values)
+        return json_records(source, values, options, headers)
+    if not isinstance(table := read_file(source, options), Table):
+        raise InputError(f"{source.name}: expected a table with a row per example")
+    return table_records(table, options, headers)

@@ -6,29 +6,32 @@ from typing import Any
 
 from ...errors import InputError
 from ...knowledge.readers.json_records import JsonValues
-from ..questions import Question, Questions
-from .fields import text_of
+from ..records import Records, text_of
 
 
 def is_bioasq(values: JsonValues) -> bool:
-    return any(isinstance(record, dict) and "body" in record for record in _records(values))
+    return any(isinstance(question, dict) and "body" in question for question in _questions(values))
 
 
-def read_bioasq(name: str, values: JsonValues, questions: Questions) -> None:
-    for number, record in enumerate(_records(values), 1):
-        place = f"{name}, question {number}"
-        if not isinstance(record, dict) or not all(isinstance(each, dict) for each in record.get("snippets") or ()):
-            raise InputError(f"{place}: expected an object with a body and a list of snippets")
-        if record.get("type") != "yesno":
-            questions.skips.add("not a yes/no question", place)
+def read_bioasq(name: str, values: JsonValues) -> Records:
+    records = Records(name)
+    for number, question in enumerate(_questions(values), 1):
+        place = f"question {number}"
+        if not isinstance(question, dict) or not all(isinstance(each, dict) for each in question.get("snippets") or ()):
+            raise InputError(f"{name}, {place}: expected an object with a body and a list of snippets")
+        if question.get("type") != "yesno":
+            records.skips.add("not a yes/no question", f"{name}, {place}")
             continue
-        context = text_of([snippet.get("text") for snippet in record.get("snippets") or ()])
-        label = text_of(record.get("exact_answer")).rstrip(".")
-        questions.rows.append(
-            Question(place, text_of(record.get("body")), context, (), label, text_of(record.get("id")))
-        )
+        row = {
+            "id": question.get("id"),
+            "question": question.get("body"),
+            "context": [snippet.get("text") for snippet in question.get("snippets") or ()],
+            "label": text_of(question.get("exact_answer")).rstrip("."),
+        }
+        records.rows.append((place, row))
+    return records
 
 
-def _records(values: JsonValues) -> list[Any]:
-    records = values[0][1].get("questions") if len(values) == 1 and isinstance(values[0][1], dict) else None
-    return records if isinstance(records, list) else []
+def _questions(values: JsonValues) -> list[Any]:
+    questions = values[0][1].get("questions") if len(values) == 1 and isinstance(values[0][1], dict) else None
+    return questions if isinstance(questions, list) else []

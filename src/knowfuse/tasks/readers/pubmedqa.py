@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,24 +10,25 @@ from ...errors import InputError
 from ...knowledge.options import FileOptions
 from ...knowledge.readers.files import DECOMPRESSORS
 from ...knowledge.readers.json_records import JsonValues, json_values
-from ..questions import Question, Questions
-from .fields import text_of
+from ..records import Records
 
 QUESTIONS_FILE = "ori_pqal.json"
 ANSWER_KEY_FILE = "test_ground_truth.json"
+# LONG_ANSWER is the abstract's conclusion, which gives the label away.
+_KEYS = {"question": "QUESTION", "context": "CONTEXTS", "label": "final_decision"}
 
 
 def is_pubmedqa(values: JsonValues) -> bool:
-    return any(isinstance(record, dict) and "QUESTION" in record for record in _by_id(values).values())
+    return any(isinstance(question, dict) and "QUESTION" in question for question in _by_id(values).values())
 
 
-def read_pubmedqa(name: str, values: JsonValues, questions: Questions) -> None:
-    for pmid, record in _by_id(values).items():
-        if not isinstance(record, dict):
+def read_pubmedqa(name: str, values: JsonValues) -> Records:
+    records = Records(name)
+    for pmid, question in _by_id(values).items():
+        if not isinstance(question, dict):
             raise InputError(f"{name}, PMID {pmid}: expected one object with QUESTION and CONTEXTS")
-        # LONG_ANSWER is the abstract's conclusion, which gives the label away.
-        question, context, label = (text_of(record.get(key)) for key in ("QUESTION", "CONTEXTS", "final_decision"))
-        questions.rows.append(Question(f"{name}, PMID {pmid}", question, context, label=label, id=pmid))
+        records.rows.append((f"PMID {pmid}", {"id": pmid, **{role: question.get(key) for role, key in _KEYS.items()}}))
+    return records
 
 
 def is_answer_key(values: JsonValues) -> bool:
@@ -36,17 +36,16 @@ def is_answer_key(values: JsonValues) -> bool:
     return bool(by_id) and all(pmid.isdigit() and isinstance(label, str) for pmid, label in by_id.items())
 
 
-def read_answer_key(
-    path: Path, values: JsonValues, known: Iterable[Question], options: FileOptions, questions: Questions
-) -> None:
-    pool = Questions("", list(known))
+def read_answer_key(path: Path, values: JsonValues, known: Sequence[Records], options: FileOptions) -> Records:
     if file := beside(path, QUESTIONS_FILE):
-        read_pubmedqa(file.name, json_values(file, options), pool)
-    by_id = {row.id: row for row in reversed(pool.rows)}
+        known = [read_pubmedqa(file.name, json_values(file, options)), *known]
+    by_id = {row["id"]: row for each in known for _, row in each.rows if isinstance(row.get("id"), str)}
+    records = Records(path.name)
     for pmid, label in _by_id(values).items():
         if pmid not in by_id:
             raise InputError(f"{path.name}: holds only labels, and no {QUESTIONS_FILE} beside it has PMID {pmid}")
-        questions.rows.append(replace(by_id[pmid], place=f"{path.name}, PMID {pmid}", label=text_of(label)))
+        records.rows.append((f"PMID {pmid}", {**by_id[pmid], "label": label}))
+    return records
 
 
 def answer_key_ids(path: Path, options: FileOptions) -> set[str]:

@@ -1,93 +1,65 @@
-"""Your own questions: a table with a header."""
+"""Any table: a row per example."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Mapping
-from itertools import takewhile
-from string import ascii_uppercase
-from typing import Any
+from collections.abc import Container
+from pathlib import Path
 
-from ...errors import InputError
 from ...knowledge.headed import Headed, squeezed
+from ...knowledge.readers.json_records import JsonValues, json_table
 from ...knowledge.table import Table
-from ..questions import Question, Questions
-from .fields import text_of
+from ..columns import label_like
+from ..options import TaskOptions
+from ..records import Records, is_nested
 
-_HEADERS = {
-    "question": ("question", "问题", "問題"),
-    "context": ("context", "contexts", "passage", "abstract", "evidence", "paragraph", "text", "上下文", "段落"),
-    "options": ("options", "choices", "选项"),
-    "label": ("label", "finaldecision", "answeridx", "answer", "标签", "答案"),
-    "id": ("id", "pubid"),
-}
-_OPTION = re.compile(r"(option|opt|op|choice|answer|ending|选项)([a-j]|\d+)")
+ROLES = ("text", "pair", "label")
 
 
-def read_table(table: Table, questions: Questions) -> None:
-    headed = Headed.of(table, lambda cells: bool(set(cells) & set(_HEADERS["question"])))
-    columns = {role: headed.header[at] for role, names in _HEADERS.items() if (at := headed.find(names)) is not None}
-    if "question" not in columns:
-        raise InputError(
-            f"{table.name}: not PubMedQA, BioASQ or MedQA, nor a table with the columns question, context and label"
-        )
-    lettered = [] if "options" in columns else _option_columns(headed)
-    questions.ignored_columns += [name for name in headed.header if name and name not in (*columns.values(), *lettered)]
-
-    for row, record in _records(table, headed):
-        place = f"{table.name}, {row}"
-        cells: dict[str, Any] = {role: record.get(name) for role, name in columns.items()}
-        # PubMedQA on the Hub keeps the annotators' answers beside the passages.
-        if isinstance(cells.get("context"), Mapping) and "contexts" in cells["context"]:
-            cells["context"] = cells["context"]["contexts"]
-        for role, cell in cells.items():
-            if role != "options" and (isinstance(cell, Mapping) or (role != "context" and _is_list(cell))):
-                raise InputError(f"{place}: {columns[role]} holds several values; expected a row per question")
-        question, context, label, id = (text_of(cells.get(role)) for role in ("question", "context", "label", "id"))
-        options = options_of([record.get(name) for name in lettered] or cells.get("options"))
-        label = option_number(label, options, place) if options else label
-        questions.rows.append(Question(place, question, context, tuple(options.values()), label, id))
+def json_records(path: Path, values: JsonValues, options: TaskOptions, headers: Container[str]) -> Records:
+    # A file of one row may hold a list, such as its triples, which is not the table.
+    place, first = values[0]
+    if len(values) == 1 and isinstance(first, dict):
+        is_row = any(squeezed(key) in headers and not is_nested(value) for key, value in first.items() if key != "id")
+        if is_row:
+            return Records(path.name, [(place, first)])
+    return table_records(json_table(path, values), options, headers)
 
 
-def options_of(cell: Any) -> dict[str, str]:
-    """Each option by its letter."""
-    if not isinstance(cell, Mapping):
-        cell = dict(zip(ascii_uppercase, cell if _is_list(cell) else filter(None, [cell]), strict=False))
-    # Some of MedQA's end in a stray line break and quote, which would set them apart.
-    return {letter: text_of(text).removesuffix('\n"') for letter, text in cell.items()}
-
-
-def option_number(answer: str, options: Mapping[str, str], place: str) -> str:
-    """The number from 1 of the option that `answer` names by its letter or its text."""
-    if len(options) < 2 or not all(options.values()):
-        raise InputError(
-            f"{place}: expected two or more options, none of them empty, as a list or in columns A, B, ..."
-        )
-    if not answer:
-        return ""
-    for names in (options.keys(), options.values()):
-        if answer.casefold() in (folded := [name.casefold() for name in names]):
-            return str(folded.index(answer.casefold()) + 1)
-    raise InputError(f"{place}: the answer {answer!r} is neither the letter nor the text of an option")
-
-
-def _option_columns(table: Headed) -> list[str]:
-    """A, B and so on, or "option 1", "choice_a" and the like, in the order of their names."""
-    by_letter = takewhile(lambda at: at is not None, (table.find([letter]) for letter in ascii_uppercase.lower()))
-    named = sorted(
-        (name for name in table.header if _OPTION.fullmatch(squeezed(name))),
-        key=lambda name: (len(squeezed(name)), squeezed(name)),
-    )
-    columns = named or [table.header[at or 0] for at in by_letter]
-    return columns if len(columns) > 1 else []
-
-
-def _records(table: Table, headed: Headed) -> Iterator[tuple[str, Mapping[str, Any]]]:
+def table_records(table: Table, options: TaskOptions, headers: Container[str]) -> Records:
     if table.records:
-        return ((place, {str(key).strip(): cell for key, cell in record.items()}) for place, record in table.records)
+        rows = [(place, {str(key).strip(): cell for key, cell in row.items()}) for place, row in table.records]
+        return Records(table.name, list(rows))
+    named = {squeezed(name) for name in options.named_columns(ROLES).values() if name != "none"}
+    by_name = {name for name in named if not name.isdecimal()}
+
+    def is_header(cells: list[str]) -> bool:
+        return sum(cell in headers or cell in by_name for cell in cells) >= min(2, len(cells))
+
+    headed = Headed.of(table, is_header)
     headed.check_widths()
-    return ((row.place, {name: row.text(at) for at, name in enumerate(headed.header)}) for row in headed.rows)
+    records = _records(headed)
+    if not headed.header and (by_name or _starts_with_header(records, by_number=bool(named))):
+        header = [headed.rows[0].text(at).strip() for at in range(headed.width)]
+        return _records(Headed(table.name, header, headed.rows[1:], headed.rows_above))
+    return records
 
 
-def _is_list(cell: Any) -> bool:
-    return isinstance(cell, list | tuple) or getattr(cell, "ndim", 0) > 0
+def _records(table: Headed) -> Records:
+    names = table.header or [str(number) for number in range(1, table.width + 1)]
+    records = Records(table.name, has_header=bool(table.header))
+    records.skips.add_rows("above the header", table.rows_above, lambda row: f"{table.name}, {row.place}")
+    for row in table.rows:
+        cells = [row.text(at) for at in range(len(names))]
+        if [cell.strip() for cell in cells] == table.header:
+            records.skips.add("repeated header", f"{table.name}, {row.place}")
+        else:
+            records.rows.append((row.place, dict(zip(names, cells, strict=True))))
+    return records
+
+
+def _starts_with_header(records: Records, by_number: bool) -> bool:
+    """Where no name is one that we know: a header's label is one that no row has."""
+    if label := label_like(records, records.header):
+        first, *others = records.values(label)
+        return first not in others
+    return not by_number

@@ -1,0 +1,99 @@
+"""One infusion or one fine-tuning, in a folder whose name says all that went into it."""
+
+from __future__ import annotations
+
+import json
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ..methods.trainer import InfusionTrainer
+from ..tasks.config import FinetuneConfig
+from ..tasks.data import TaskData
+from ..tasks.trainer import RESULTS_FILE, FinetuneTrainer
+from ..training.output import REPORT_FILE, write_json
+
+RUN_FILE = "run.json"
+
+
+@dataclass(eq=False)
+class Job:
+    stage: ClassVar[str]
+    last_file: ClassVar[str]
+
+    label: str
+    folder: Path
+    model: str
+    settings: dict[str, Any]
+
+    @property
+    def is_done(self) -> bool:
+        return (self.folder / self.last_file).is_file()
+
+    def trainer(self, output_dir: Path) -> Any:
+        raise NotImplementedError
+
+    def run(self) -> None:
+        raise NotImplementedError
+
+    def clear(self) -> None:
+        """Remove what a run that was stopped left behind."""
+        if self.folder.exists():
+            shutil.rmtree(self.folder)
+
+
+@dataclass(eq=False)
+class InfusionJob(Job):
+    stage = "infusing"
+    last_file = REPORT_FILE
+
+    method: type[InfusionTrainer]
+    knowledge: Any
+    corpus: Any
+    corrupt_fraction: float
+
+    def trainer(self, output_dir: Path) -> Any:
+        args, knowledge = self.method.config_class(str(output_dir), **self.settings), self.knowledge
+        if self.corrupt_fraction:
+            knowledge = knowledge.shuffled(self.corrupt_fraction, args.seed)
+        trainer_class: Any = self.method
+        return trainer_class(self.model, args, knowledge, **({"corpus": self.corpus} if self.corpus else {}))
+
+    def run(self) -> None:
+        self.trainer(self.folder).infuse()
+
+    def clear(self) -> None:
+        if not self.method.can_resume(self.folder):
+            super().clear()
+
+    def outcome(self) -> dict[str, Any]:
+        report = json.loads((self.folder / REPORT_FILE).read_bytes())
+        probe = {key: report["probe"].get(key) for key in ("metric", "n", "baseline", "before", "after")}
+        return {"folder": f"{self.folder.parent.name}/{self.folder.name}", **report["training"], "probe": probe}
+
+
+@dataclass(eq=False)
+class FinetuneJob(Job):
+    """With an `infusion`, `model` is its folder."""
+
+    stage = "fine-tuning"
+    last_file = RUN_FILE
+
+    data: TaskData
+    infusion: InfusionJob | None
+    keep_model: bool
+
+    def trainer(self, output_dir: Path) -> FinetuneTrainer:
+        return FinetuneTrainer(self.model, FinetuneConfig(str(output_dir), **self.settings), self.data)
+
+    def run(self) -> None:
+        trainer = self.trainer(self.folder)
+        trainer.finetune(save_model=self.keep_model)
+        if trainer.args.should_save:
+            # Copied here, so that the infusions can be deleted for their space.
+            write_json(self.folder / RUN_FILE, {"infusion": self.infusion.outcome() if self.infusion else None})
+
+    def outcome(self) -> dict[str, Any]:
+        results, run = (json.loads((self.folder / name).read_bytes()) for name in (RESULTS_FILE, RUN_FILE))
+        return {**results, **run, "folder": f"{self.folder.parent.name}/{self.folder.name}"}

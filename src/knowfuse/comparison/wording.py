@@ -1,0 +1,92 @@
+"""Figures and verdicts in plain words. Scores are shown as points, from 0 to 100."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from .arms import BACKBONE, INFUSED
+from .statistics import FEWEST_GROUPS
+from .verdicts import CANNOT_TELL, HELPED, HURT, Difference, Judgement
+
+
+def duration(seconds: float) -> str:
+    for unit, size, least in (("days", 86400, 2), ("hours", 3600, 1.5), ("minutes", 60, 1.5)):
+        if (count := seconds / size) >= least:
+            return f"{count:,.{int(count < 10)}f} {unit}"
+    return f"{seconds:.{int(seconds < 10)}f} seconds"
+
+
+def points(value: float, signed: bool = False) -> str:
+    return f"{round(100 * value, 1) + 0:{'+' if signed else ''}.1f}"
+
+
+def span(interval: Sequence[float] | None, signed: bool = False) -> str:
+    return " to ".join(points(end, signed) for end in interval) if interval else "-"
+
+
+def probability(p: float | None) -> str:
+    return "-" if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def explain(judgement: Judgement, score: str, alpha: float, has_learned: bool = True) -> str:
+    """A few sentences on one setup. `has_learned` is whether any arm beats a constant answer."""
+    first, deciding = judgement.differences[0], judgement.deciding
+    subject = "The infused model" if first.arm == INFUSED else first.arm
+    opening = f"{subject} {_against(first, alpha)}, by {score}."
+    controls = [each.against for each in judgement.differences[1:] if each.arm == first.arm]
+    if not has_learned:
+        return f"{opening} No arm does better than a constant answer: fine-tune for longer, or at another rate."
+    if judgement.verdict == HELPED:
+        if not controls:
+            return f"{opening} No control was run, so the gain may come from the extra training and not the knowledge."
+        return f"{opening} It also beats each control: {', '.join(controls)}."
+    if judgement.verdict == HURT:
+        return f"{opening} That is more than chance explains."
+    if first.estimate.seeds == 1:
+        return f"{opening} One seed cannot show how much of that is chance: run at least two more."
+    if not first.estimate.is_testable:
+        return f"{opening} The test set has under {FEWEST_GROUPS} independent rows, so no number of seeds would tell."
+    if first.verdict == HELPED:
+        doubt = f"That is more than chance, but it {_against(deciding, alpha)}, so it may not be the knowledge's doing."
+    elif deciding is first:
+        doubt = "Chance could explain that."
+    else:
+        doubt = f"Chance could explain that, and it {_against(deciding, alpha)}."
+    return " ".join(filter(None, [opening, doubt, _what_would_tell(judgement)]))
+
+
+def summarize(setups: Sequence[dict[str, Any]], chosen: dict[str, Any] | None) -> str:
+    """A few sentences on the whole comparison."""
+    if len(setups) == 1:
+        return setups[0]["explanation"]
+    counts = Counter(setup["verdict"] for setup in setups)
+    tally = f"Of the {len(setups)} setups: " + ", ".join(
+        f"{each} {counts[each]}" for each in (HELPED, HURT, CANNOT_TELL)
+    )
+    if chosen:
+        return f"Validation chose the setup '{chosen['name']}'. {chosen['explanation']} {tally}."
+    return f"The setups differ in their task, so each has its own verdict. {tally}."
+
+
+def _against(difference: Difference, alpha: float) -> str:
+    mean, interval = difference.estimate.mean, difference.estimate.interval(alpha)
+    other = "the backbone" if difference.against == BACKBONE else f"the {difference.against} control"
+    within = f" ({1 - alpha:.0%} interval: {span(interval, signed=True)})" if interval else ""
+    if points(abs(mean)) == "0.0":
+        return f"scores the same as {other}{within}"
+    return f"scores {points(abs(mean))} points {'above' if mean > 0 else 'below'} {other}{within}"
+
+
+def _what_would_tell(judgement: Judgement) -> str:
+    if judgement.deciding.verdict != CANNOT_TELL:
+        return ""
+    if not judgement.would_tell:
+        return "That difference is too small for any practical number of seeds to tell."
+    (seeds, times), now = judgement.would_tell, judgement.deciding.estimate.seeds
+    more = f"{seeds - now} more seed{'s' * (seeds - now != 1)}"
+    if times == 1:
+        return f"If that difference is real, about {more} would tell."
+    needed = f"a test set {times} times as large" + (f" and about {more}" if seeds > now else "")
+    return f"More seeds alone would not tell: if that difference is real, it would take {needed}."

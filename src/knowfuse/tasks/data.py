@@ -1,0 +1,166 @@
+"""A task, with training, validation and test rows that do not overlap."""
+
+from __future__ import annotations
+
+import copy
+import hashlib
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import astuple, dataclass, replace
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from ..errors import InputError
+from .items import Item, Split
+from .options import TaskOptions
+from .readers import sources_in
+from .readers.pubmedqa import ANSWER_KEY_FILE, QUESTIONS_FILE, answer_key_ids, beside
+from .reading import SplitReader
+from .task import Task
+
+logger = logging.getLogger(__name__)
+
+SPLITS = ("train", "validation", "test")
+
+
+@dataclass(repr=False)
+class TaskData:
+    """Methods that change the splits return a copy.
+
+    Example:
+        >>> data = TaskData.load("train.tsv", test="dev.tsv")
+        >>> data.task.kind, len(data.splits["train"].rows)
+        ('classification', 1500)
+    """
+
+    task: Task
+    splits: dict[str, Split]
+
+    @classmethod
+    def load(cls, train: Any, validation: Any = None, test: Any = None, **options: Any) -> TaskData:
+        """Each is a file, a list of files, or a table in memory. `options` are the fields of `TaskOptions`.
+
+        A row that is in two of them stays in the later one.
+        """
+        reader = SplitReader(settings := TaskOptions(**options))
+        given = zip(SPLITS, (train, validation, test), strict=True)
+        splits = {name: reader.read(source) for name, source in given if source is not None}
+        _protect_pubmedqa_test_set(splits, [train, validation], reader)
+        for earlier, later in (("train", "test"), ("train", "validation"), ("validation", "test")):
+            if earlier in splits and later in splits:
+                _drop_overlap(splits[earlier], splits[later], later)
+        _require_rows(splits)
+        assert reader.kind, "the first file settles it"
+        task = reader.kind.of(splits["train"], settings)
+        for name, split in splits.items():
+            skip_unusable(split, task, training=name == "train")
+        return cls(task, splits)
+
+    def with_split_off(self, name: str, fraction: float, seed: int) -> TaskData:
+        """Move a share of the training rows to a new split: whole groups, and as much of each class."""
+        data, rows = self._copy(), self.splits["train"].rows
+        key = dict(zip(rows, self.task.groups(rows), strict=True)).__getitem__
+        chosen = {
+            group
+            for groups in self._strata(key, seed)
+            for group in groups[: min(len(groups) - 1, max(1, round(fraction * len(groups))))]
+        }
+        train = data.splits["train"]
+        moved = train.drop(lambda row: f"set aside for the {name} set" if key(row) in chosen else None)
+        if not moved:
+            raise InputError(f"{train.name}: too few rows to set some aside; give --{name}_file")
+        data.splits[name] = Split(train.name, moved, columns=train.columns)
+        return data
+
+    def with_fewer(self, fraction: float, at_most: int | None, seed: int) -> TaskData:
+        """Keep a share of the training rows, and as much of each class. A smaller share is part of a larger one."""
+        data, rows = self._copy(), self.splits["train"].rows
+        count = max(1, min(round(fraction * len(rows)), at_most or len(rows)))
+        strata = self._strata(_identity, seed)
+        by_turn = sorted((at / len(keys), key) for keys in strata for at, key in enumerate(keys))
+        kept = {key for _, key in by_turn[:count]}
+        data.splits["train"].drop(lambda row: None if _identity(row) in kept else "beyond the share to train on")
+        return data
+
+    def digest(self) -> str:
+        """The same for the same task and rows, wherever they were read from."""
+        digest = hashlib.sha256(repr(self.task.stored()).encode())
+        for name, split in sorted(self.splits.items()):
+            digest.update(name.encode())
+            for row in split.rows:
+                digest.update(repr(astuple(row)).encode())
+        return digest.hexdigest()
+
+    def summary(self) -> dict[str, Any]:
+        """For each split: the rows that were read and skipped, and what the labels are like."""
+        return {name: self._summary(self.splits[name]) for name in SPLITS if name in self.splits}
+
+    def balance(self, values: list[Any]) -> dict[str, int]:
+        counts = Counter(values)
+        return {label: counts[label] for label in self.task.labels}
+
+    def _summary(self, split: Split) -> dict[str, Any]:
+        if self.task.has_classes:
+            return {**split.summary(), "labels": self.balance(list(map(self.task.reference, split.rows)))}
+        return {**split.summary(), "out_of_reach": sum(map(self.task.out_of_reach, split.rows))}
+
+    def _strata(self, key: Callable[[Item], Any], seed: int) -> list[list[Any]]:
+        """The training rows' distinct keys in random order, by the class of each key's first row."""
+        class_of: dict[Any, str] = {}
+        for row in self.splits["train"].rows:
+            class_of.setdefault(key(row), self.task.reference(row) if self.task.has_classes else "")
+        strata = defaultdict(list)
+        for each in Random(seed).sample(sorted(class_of), len(class_of)):
+            strata[class_of[each]].append(each)
+        return list(strata.values())
+
+    def _copy(self) -> TaskData:
+        train = self.splits["train"]
+        return TaskData(self.task, {**self.splits, "train": replace(train, skips=copy.deepcopy(train.skips))})
+
+
+def skip_unusable(split: Split, task: Task, training: bool) -> None:
+    """A score on less than half of a file would say little about that file."""
+    dropped = split.drop(lambda row: task.why_skip(row, training))
+    if len(dropped) > len(split.rows):
+        first, total = dropped[0], len(dropped) + len(split.rows)
+        what = f"{task.why_skip(first, training)}" + (f" ({first.label!r})" if task.has_classes else "")
+        raise InputError(f"{first.place}: {what}; {len(dropped):,} of the {total:,} rows are like that")
+
+
+def _identity(row: Item) -> tuple[str, ...]:
+    """Files in two folders may have one name, so a place alone does not tell rows apart."""
+    return (row.place, *row.content)
+
+
+def _require_rows(splits: dict[str, Split]) -> None:
+    for name, split in splits.items():
+        if not split.rows:
+            hint = "; `knowfuse predict` labels a file that has none" if split.skips.counts["no label"] else ""
+            raise InputError(f"{split.name}: no rows are left for the {name} set ({split.skips}){hint}")
+
+
+def _drop_overlap(earlier: Split, later: Split, name: str) -> None:
+    taken = {identity for row in later.rows for identity in row.identities}
+    earlier.drop(lambda row: f"in the {name} set" if row.identities & taken else None)
+
+
+def _protect_pubmedqa_test_set(splits: dict[str, Split], given: list[Any], reader: SplitReader) -> None:
+    """Half of PubMedQA's one file is its test set, and only the file beside it says which half."""
+    paths = [source for each in given for source in sources_in(each) if isinstance(source, Path)]
+    keys = [key for path in paths if (key := beside(path, ANSWER_KEY_FILE))]
+    # Where the user validates on that half, it is theirs to do.
+    guarded = [split for name, split in splits.items() if name != "test" and ANSWER_KEY_FILE not in split.name]
+    if keys and {row.id for split in guarded for row in split.rows} & answer_key_ids(keys[0], reader.options):
+        published = reader.read(keys[0])
+        for split in guarded:
+            _drop_overlap(split, published, "test")
+        if "test" not in splits and len(guarded) == len(splits):
+            logger.info(f"The questions that {keys[0].name} names are the test set.")
+            splits["test"] = published
+    elif len(splits) == 1 and QUESTIONS_FILE in splits["train"].name:
+        logger.warning(
+            f"No {ANSWER_KEY_FILE} lies beside {QUESTIONS_FILE}, so PubMedQA's test questions are trained on."
+        )

@@ -1,0 +1,94 @@
+"""One label for a text, for a pair of texts, or for a question and its context."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...errors import InputError
+from ...knowledge.records import label_of
+from ..columns import Columns
+from ..items import Item, Split
+from ..options import TaskOptions
+from ..records import Records, is_nested, text_of
+from ..task import Prediction, Task, probabilities
+
+if TYPE_CHECKING:
+    from ..inputs import Encoder, Example
+
+
+class Classification(Task):
+    kind = "classification"
+    auto_class = "AutoModelForSequenceClassification"
+    label_headers = ("finaldecision", "answer", "class", "category", "target", "sentiment", "答案", "类别", "分类")
+    has_classes = True
+
+    @classmethod
+    def fits(cls, records: Records, columns: Columns) -> bool:
+        return True
+
+    @classmethod
+    def read_label(cls, place: str, cell: Any) -> str | None:
+        if is_nested(cell):
+            raise InputError(f"{place}: expected one label; for a set of them per row, give --task normalization")
+        # In SNLI and OCNLI a dash says that the annotators did not agree.
+        return None if (label := text_of(cell)) in ("", "-") else label
+
+    @classmethod
+    def of(cls, train: Split, options: TaskOptions) -> Task:
+        spellings: dict[str, str] = {}
+        for label, _ in Counter(sorted(row.label for row in train.rows)).most_common():
+            spellings.setdefault(_key(label), label)
+        if len(spellings) < 2:
+            raise InputError(f"{train.name}: every row has the label {train.rows[0].label!r}")
+        if len(spellings) > max(10, len(train.rows) / 2):
+            raise InputError(
+                f"{train.name}: {len(spellings):,} labels for {len(train.rows):,} rows are no classes; "
+                "check --label_column and --task"
+            )
+        # Numbers in their own order, so that the label 10 is the logit 10.
+        keys = sorted(spellings, key=lambda key: (key.zfill(20) if key.isdecimal() else key, key))
+        return cls([spellings[key] for key in keys], train.columns)
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {_key(label): at for at, label in enumerate(self.labels)}
+
+    def why_skip(self, item: Item, training: bool) -> str | None:
+        return None if _key(item.label) in self.positions else "label that no training row has"
+
+    @property
+    def is_question(self) -> bool:
+        return self.asks_about_context
+
+    @property
+    def logit_names(self) -> list[str]:
+        return self.labels
+
+    def examples(self, item: Item, encoder: Encoder) -> list[Example]:
+        inputs = encoder.question(item) if self.is_question else encoder.pair(item.text, item.pair)
+        return [inputs if item.label is None else {**inputs, "labels": self.positions[_key(item.label)]}]
+
+    def decode(self, item: Item, logits: list[np.ndarray]) -> Prediction:
+        scores = probabilities(self.labels, logits[0])
+        return {"prediction": next(iter(scores)), "scores": scores}
+
+    @property
+    def metric(self) -> str:
+        return "classification"
+
+    @property
+    def score_names(self) -> tuple[str, ...]:
+        return ("f1", "accuracy", "precision", "recall")
+
+    def reference(self, item: Item) -> str:
+        return self.labels[self.positions[_key(item.label)]]
+
+
+def _key(label: str) -> str:
+    """Case does not count, and a spreadsheet's 1.0 is 1."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", label_of(label))

@@ -1,0 +1,90 @@
+"""From a task's files to its items."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ..errors import InputError
+from ..knowledge.headed import squeezed
+from .columns import HEADERS, Columns, find_columns
+from .items import Split, UnusableItem
+from .kinds import TASKS, kind_named
+from .options import TaskOptions
+from .readers import read_records, sources_in
+from .readers.tables import ROLES
+from .records import Records, text_of
+from .task import Task
+
+_LABEL_HEADERS = (
+    "label",
+    "labels",
+    "goldlabel",
+    "标签",
+    *(name for kind in TASKS.values() for name in kind.label_headers),
+)
+
+
+class SplitReader:
+    """Reads the files of one task. The first settles its kind and its columns, unless a tuned model's `task` has."""
+
+    def __init__(self, options: TaskOptions, task: Task | None = None) -> None:
+        self.options = options
+        self.kind = type(task) if task else kind_named(options.task) if options.task else None
+        self.columns: Mapping[str, str] = task.columns if task else {}
+        self.records: list[Records] = []
+
+    def read(self, given: Any, labelled: bool = True) -> Split:
+        """One or more files, or a table in memory. Unless `labelled`, labels are neither needed nor read."""
+        headers = {
+            *HEADERS,
+            *_LABEL_HEADERS,
+            *(squeezed(name) for name in self.columns.values() if not name.isdecimal()),
+        }
+        only_texts = not labelled and "pair" not in self.columns
+        split, names = Split(""), []
+        for source in sources_in(given):
+            records = read_records(source, self.options, headers, self.records, only_texts)
+            self.records.append(records)
+            self.add(records, split, labelled)
+            names.append(records.name)
+        split.name = ", ".join(names)
+        return split
+
+    def add(self, records: Records, split: Split, labelled: bool) -> None:
+        split.skips.extend(records.skips)
+        if not records.rows:
+            raise InputError(f"{records.name}: no usable rows ({records.skips or 'it has only a header'})")
+        columns = self._columns_of(records, labelled)
+        self.kind = self.kind or next(kind for kind in TASKS.values() if kind.fits(records, columns))
+        self.columns = self.columns or columns.roles
+        split.columns = split.columns or columns.roles
+        split.ignored_columns += [name for name in columns.unused(records.header) if name not in split.ignored_columns]
+        for row_place, row in records.rows:
+            place = f"{records.name}, {row_place}"
+            try:
+                item = self.kind.read(place, row, columns if labelled else replace(columns, label=None))
+                if not text_of(item.text):
+                    raise UnusableItem("empty text")
+                if labelled and item.label is None:
+                    raise UnusableItem("no label")
+                split.rows.append(replace(item, id=text_of(row.get(columns.id or ""))))
+            except UnusableItem as reason:
+                split.skips.add(str(reason), place)
+
+    def _columns_of(self, records: Records, labelled: bool) -> Columns:
+        header, named = records.header, self.options.named_columns(ROLES if labelled else ROLES[:2])
+        # Numbers name other columns once the labels are gone.
+        as_before = {role: name for role, name in self.columns.items() if name in header and records.has_header}
+        if self.columns and "pair" not in self.columns:
+            as_before["pair"] = "none"
+        own_headers = self.kind.label_headers if self.kind and self.options.task else ()
+        label_headers = (*_LABEL_HEADERS[:4], *own_headers, *_LABEL_HEADERS[4:])
+        columns = find_columns(records, {**as_before, **named}, label_headers, labelled)
+        if "pair" in self.columns and not columns.pair:
+            raise InputError(
+                f"{records.name}: has no second text, which training has in {self.columns['pair']!r}; "
+                "name its column with --pair_column"
+            )
+        return columns

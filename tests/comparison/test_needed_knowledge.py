@@ -1,0 +1,55 @@
+"""Tasks whose test rows can be told only from the knowledge."""
+
+import json
+import subprocess
+import sys
+from random import Random
+
+import pytest
+
+from knowfuse import Comparison, ComparisonConfig
+from knowfuse.cli import main
+from tests.commands.running import EXAMPLES
+from tests.samples import CUES, FILLERS
+
+
+def verdicts(results):
+    (setup,) = results["setups"]
+    against_backbone = {each["arm"]: each["verdict"] for each in setup["differences"] if each["against"] == "backbone"}
+    return results["verdict"], against_backbone["shuffled"] == "helped"
+
+
+def test_made_up_knowledge_helps_a_tiny_model_and_shuffled_it_does_not(tiny_bert, tmp_path):
+    words = sorted(
+        {*FILLERS, *(cue for cues in CUES.values() for cue in cues), *"abcdefghijklmnopqrstuvwxyz0123456789"}
+    )
+    kinds = {word: ("flu", "gout")[at % 2] for at, word in enumerate(Random(0).sample(words, len(words)))}
+    graph = [{"head": word, "relation": "treat", "tail": kind} for word, kind in kinds.items()]
+    rows = [{"text": word, "label": kind} for word, kind in kinds.items()]
+    settings = {
+        "model_name_or_path": tiny_bert,
+        "knowledge": graph,
+        "train_file": rows[:12],
+        "validation_file": rows[12:18],
+        "test_file": rows[18:],
+        "disable_tqdm": True,
+        "infuse": {
+            "max_steps": 150,
+            "learning_rate": 1e-2,
+            "reduction_factor": 1,
+            "probe_fraction": 0,
+            "num_groups": 1,
+        },
+        "finetune": {"num_train_epochs": 10, "learning_rate": 1e-3},
+    }
+    config = ComparisonConfig(str(tmp_path), "adapter_fusion", ["shuffled"], seeds=[1, 2, 3], infuse_once=True)
+    results = Comparison(config, settings).run()
+    assert verdicts(results) == ("helped", False), [arm["test"] for arm in results["setups"][0]["arms"]]
+
+
+@pytest.mark.long
+def test_the_ontology_helps_to_tell_a_terms_branch_and_shuffled_it_does_not(tmp_path, monkeypatch):
+    subprocess.run([sys.executable, EXAMPLES / "hpo_branches.py", tmp_path], check=True)
+    monkeypatch.chdir(tmp_path)
+    assert main(["compare", str(EXAMPLES / "configs" / "compare_hpo.yaml"), "--output_dir", "compared"]) == 0
+    assert verdicts(json.loads((tmp_path / "compared" / "comparison.json").read_bytes())) == ("helped", False)

@@ -1,0 +1,31 @@
+from collections import Counter
+
+import pytest
+
+from knowfuse import InputError, TaskData
+from tests.tasks.rows import PASSAGES, REVIEWS
+
+
+def test_a_label_that_only_validation_has_is_a_counted_skip():
+    data = TaskData.load(REVIEWS[3:], [*REVIEWS[:3], {"text": "new", "label": 7}, {"text": "none", "label": None}])
+    assert data.summary()["validation"]["skipped"] == {"no label": 1, "label that no training row has": 1}
+
+
+def test_a_file_with_no_labels_is_sent_to_predict():
+    with pytest.raises(InputError, match="`knowfuse predict` labels a file that has none"):
+        TaskData.load(REVIEWS, None, [{"text": "new", "label": ""}])
+
+
+def test_questions_on_one_passage_are_split_off_together():
+    rows = [{**row, "question": question} for row in PASSAGES for question in ("a?", "b?", "c?")]
+    train, validation = TaskData.load(rows).with_split_off("validation", 0.25, 1).splits.values()
+    assert len(validation.rows) == len(rows) / 4
+    assert not {row.pair for row in train.rows} & {row.pair for row in validation.rows}
+
+
+def test_a_share_of_the_rows_keeps_the_classes_and_is_part_of_a_larger_share():
+    data = TaskData.load(REVIEWS)
+    small, large = (data.with_fewer(fraction, None, 1).splits["train"].rows for fraction in (0.25, 0.5))
+    assert Counter(row.label for row in small) == {"0": 12, "1": 6}
+    assert set(small) < set(large) and len(data.splits["train"].rows) == len(REVIEWS)
+    assert set(small) != set(data.with_fewer(0.25, None, 2).splits["train"].rows)
