@@ -18,7 +18,7 @@ test: $(VENV)/test.installed $(OLDEST_VENV)/bare.installed  ## All tests; checkp
 
 test-oldest: $(VENV)/test.installed $(OLDEST_VENV)/bare.installed  ## The tests on the oldest transformers, and beside `adapters`
 	$(OLDEST_VENV)/bin/python $(INSTALL) --editable ".[test,adapters]" $(OLDEST_TRANSFORMERS)
-	KNOWFUSE_OTHER_PYTHON=$(abspath $(BIN))/python $(OLDEST_VENV)/bin/pytest -m "not real and not long" $(IN_PARALLEL) $(PYTEST_FLAGS)
+	KNOWFUSE_OTHER_PYTHON=$(abspath $(BIN))/python $(OLDEST_VENV)/bin/pytest -m "not (real or long or any_version)" $(IN_PARALLEL) $(PYTEST_FLAGS)
 
 test-long: $(VENV)/test.installed  ## A whole comparison on a real task that needs its knowledge
 	$(BIN)/pytest -m long --capture no $(PYTEST_FLAGS)

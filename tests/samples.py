@@ -125,7 +125,7 @@ def stir(model, scale=0.1):
     return model
 
 
-def save_tiny_bert(folder, model_class="BertForPreTraining", lowercase=True):
+def save_tiny_bert(folder, model_class="BertForPreTraining", lowercase=True, positions=160):
     import torch
     import transformers
     from safetensors.torch import load_file, save_file
@@ -140,7 +140,7 @@ def save_tiny_bert(folder, model_class="BertForPreTraining", lowercase=True):
         num_hidden_layers=2,
         num_attention_heads=2,
         intermediate_size=64,
-        max_position_embeddings=160,
+        max_position_embeddings=positions,
     )
     torch.manual_seed(0)
     getattr(transformers, model_class)(config).save_pretrained(folder)

@@ -3,5 +3,4 @@
 # It gives no settings for fine-tuning. ChineseBERT, which it also compares with, is no stock encoder.
 infuse: structure_paper.yaml
 infuse_once: true
-arms: [backbone, infused, plain_mlm]
 checkpoints: [hfl/chinese-roberta-wwm-ext, hfl/chinese-macbert-base, hfl/chinese-pert-base]

@@ -2,7 +2,6 @@
 # Add --corpus, the files of CMRC 2018 or DRCD, and --output_dir.
 method: structure
 infuse_once: true
-arms: [backbone, infused, plain_mlm]
 infuse:
   max_seq_length: 512
   per_device_train_batch_size: 32

@@ -16,7 +16,7 @@ def job(tmp_path, monkeypatch, tiny_bert):
     monkeypatch.chdir(tmp_path)
     for name, rows in {"senses": SENSES, "facts": ATTRIBUTES, "graph": TRIPLES, "task": REVIEWS[:40]}.items():
         write_csv(Path(f"{name}.csv"), rows)
-    steps = ["--infuse.max_steps", 1, "--finetune.max_steps", 1, "--disable_tqdm", "--bf16", "false"]
+    steps = ["--infuse.max_steps", 1, "--finetune.max_steps", 1, "--disable_tqdm", "true", "--bf16", "false"]
     return ["--model_name_or_path", tiny_bert, "--train_file", "task.csv", "--output_dir", "out", *steps]
 
 
@@ -41,6 +41,7 @@ def inputs_for(recipe, umls, tiny_bert):
     return ["--knowledge", "senses.csv" if "senses" in recipe.stem else "facts.csv", "--method", "long_answer"]
 
 
+@pytest.mark.any_version
 @pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe.stem)
 def test_each_recipe_runs_for_a_step(capsys, job, recipe, umls, tiny_bert):
     output(capsys, "compare", recipe, *job, *inputs_for(recipe, umls, tiny_bert), "--seeds", 1)
@@ -88,6 +89,11 @@ def test_a_recipe_and_flags_give_typed_settings_and_the_later_one_wins(tmp_path)
     }
     assert stages.sweep == {"finetune.learning_rate": [1e-4, 2e-4]}
     assert stages.variants == {"one": {}, "two": {"infuse.answer": "discrete"}}
+
+
+def test_a_stages_recipe_yields_to_flags_before_it():
+    flags = flags_in(["--sweep.infuse.learning_rate", "1", "--infuse", str(EXAMPLES / "configs/paper_senses.yaml")])
+    assert flags[-1] == ("sweep.infuse.learning_rate", ["1"])
 
 
 @pytest.mark.parametrize(

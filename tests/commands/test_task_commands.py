@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.commands.running import EXAMPLES, in_two_processes, json_output, output, refusal
-from tests.samples import QUESTIONS, shared_file, write_csv, write_jsonl
+from tests.samples import QUESTIONS, save_tiny_bert, shared_file, write_csv, write_jsonl
 from tests.tasks.rows import PASSAGES, REVIEWS, ROWS
 
 # The files, their kind, and the rows that are used of each.
@@ -37,17 +37,24 @@ def in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(scope="module")
+def long_bert(tmp_path_factory):
+    """It spells most words letter by letter, and a question is never cut."""
+    return save_tiny_bert(tmp_path_factory.mktemp("long-bert"), positions=320)
+
+
 def results():
     return json.loads(Path("out/eval_results.json").read_bytes())
 
 
+@pytest.mark.any_version
 @pytest.mark.parametrize("names", PUBLISHED, ids=lambda names: names.split()[0])
-def test_each_published_data_set_trains_and_scores_with_one_command(capsys, tiny_bert, names):
+def test_each_published_data_set_trains_and_scores_with_one_command(capsys, long_bert, names):
     first, *others = names.split()
     train = shared_file(first)
     files = ["--train_file", train, *(word for name in others for word in ("--test_file", train.with_name(name)))]
     quick = ["--max_steps", 1, "--max_train_samples", 8, "--validation_fraction", 0.02]
-    output(capsys, "finetune", "--model_name_or_path", tiny_bert, *files, "--output_dir", "out", *quick)
+    output(capsys, "finetune", "--model_name_or_path", long_bert, *files, "--output_dir", "out", *quick)
     data, prefix = results()["data"], "test" if len(PUBLISHED[names]) > 2 else "eval"
     trainable = sum(split["used"] for name, split in data.items() if name != "test")
     trainable += data["train"]["skipped"]["beyond the share to train on"]

@@ -12,6 +12,8 @@ from knowfuse.cli import main
 from tests.commands.running import EXAMPLES
 from tests.samples import CUES, FILLERS
 
+pytestmark = pytest.mark.any_version
+
 
 def verdicts(results):
     (setup,) = results["setups"]
@@ -24,25 +26,20 @@ def test_made_up_knowledge_helps_a_tiny_model_and_shuffled_it_does_not(tiny_bert
         {*FILLERS, *(cue for cues in CUES.values() for cue in cues), *"abcdefghijklmnopqrstuvwxyz0123456789"}
     )
     kinds = {word: ("flu", "gout")[at % 2] for at, word in enumerate(Random(0).sample(words, len(words)))}
-    graph = [{"head": word, "relation": "treat", "tail": kind} for word, kind in kinds.items()]
+    glossary = [{"term": kind, "definition": word} for word, kind in kinds.items()]
     rows = [{"text": word, "label": kind} for word, kind in kinds.items()]
     settings = {
         "model_name_or_path": tiny_bert,
-        "knowledge": graph,
+        "knowledge": glossary,
         "train_file": rows[:12],
         "validation_file": rows[12:18],
         "test_file": rows[18:],
         "disable_tqdm": True,
-        "infuse": {
-            "max_steps": 150,
-            "learning_rate": 1e-2,
-            "reduction_factor": 1,
-            "probe_fraction": 0,
-            "num_groups": 1,
-        },
-        "finetune": {"num_train_epochs": 10, "learning_rate": 1e-3},
+        "metric_for_best_model": "accuracy",
+        "infuse": {"max_steps": 150, "learning_rate": 3e-3, "probe_fraction": 0},
+        "finetune": {"num_train_epochs": 15, "patience": 15, "learning_rate": 3e-3, "per_device_train_batch_size": 4},
     }
-    config = ComparisonConfig(str(tmp_path), "adapter_fusion", ["shuffled"], seeds=[1, 2, 3], infuse_once=True)
+    config = ComparisonConfig(str(tmp_path), "long_answer", ["shuffled"], infuse_once=True)
     results = Comparison(config, settings).run()
     assert verdicts(results) == ("helped", False), [arm["test"] for arm in results["setups"][0]["arms"]]
 

@@ -7,6 +7,8 @@ from knowfuse.comparison.statistics import Estimate, Resampler, Scores, holm
 from knowfuse.comparison.verdicts import judge
 from knowfuse.comparison.wording import explain
 
+pytestmark = pytest.mark.any_version
+
 ROWS = 200
 MEAN_OF_HITS = metrics.load("squad")
 

@@ -36,7 +36,8 @@ RELATIONS = [
     for filler, drug, sign in _CASES
 ]
 MENTIONS = [
-    {"text": f"{filler} {drug} {sign}", "normalized_result": f"the {drug}##bank"} for filler, drug, sign in _CASES
+    {"text": f"{filler} {drug} {sign}", "normalized_result": "bank##mud" if drug == "mud" else "bank"}
+    for filler, drug, sign in _CASES
 ]
 
 ROWS = {

@@ -29,3 +29,10 @@ def test_a_share_of_the_rows_keeps_the_classes_and_is_part_of_a_larger_share():
     assert Counter(row.label for row in small) == {"0": 12, "1": 6}
     assert set(small) < set(large) and len(data.splits["train"].rows) == len(REVIEWS)
     assert set(small) != set(data.with_fewer(0.25, None, 2).splits["train"].rows)
+
+
+def test_the_terms_of_rows_that_leave_training_are_no_candidates():
+    data = TaskData.load([{"text": f"mention {at}", "terms": f"term {at}"} for at in range(20)])
+    data = data.with_split_off("test", 0.2, 1).with_fewer(0.5, None, 1)
+    assert data.task.labels == sorted(row.label[0] for row in data.splits["train"].rows)
+    assert data.summary()["test"]["out_of_reach"] == 4

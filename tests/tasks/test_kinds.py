@@ -26,7 +26,7 @@ def test_each_kind_learns_and_its_saved_model_predicts_what_was_scored(make_fine
     results, folder = trainer.finetune(), Path(trainer.args.output_dir)
     assert results["task"] == kind
     # Ties among the true scores keep Spearman's below 1.
-    assert results[f"test_{results['scores'][0]}"] > (0.9 if kind in ("similarity", "normalization") else 0.99)
+    assert results[f"test_{results['scores'][0]}"] > (0.9 if kind == "similarity" else 0.99)
     written = [json.loads(line)["prediction"] for line in (folder / "test_predictions.jsonl").read_bytes().splitlines()]
     predicted = [each["prediction"] for each in TaskPredictor(folder).predict(tested)]
     assert predicted == (pytest.approx(written, abs=1e-3) if kind == "similarity" else written)
@@ -140,7 +140,7 @@ def test_the_right_terms_are_no_candidates_just_for_being_right(encoder):
     data = TaskData.load(MENTIONS, None, [{"text": "a mud", "normalized_result": "bank##gout"}], num_candidates=1)
     rows = data.splits["test"].rows
     (result,) = data.task.predict(rows, encoder, lambda all: [[np.array([0.0, 9.0])] * len(each) for each in all])
-    assert (result["prediction"], data.summary()["test"]["out_of_reach"]) == (["the mud"], 1)
+    assert (result["prediction"], data.summary()["test"]["out_of_reach"]) == (["mud"], 1)
     assert data.task.scores([["bank"]], rows) == pytest.approx({"precision": 1, "recall": 1 / 2, "f1": 2 / 3})
 
 

@@ -232,3 +232,52 @@ def test_standard_terms_are_read_from_a_list_or_a_table(tmp_path, name, text):
     (tmp_path / name).write_text(text)
     task = TaskData.load([{"text": "a", "normalized_result": '"b##c"'}], terms_file=str(tmp_path / name)).task
     assert task.labels == ["b", "c", "flu", "gout, acute"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "labels"),
+    [
+        ([(["AA", "Aa", "aa"], "aa"), (["x", "y", "z"], "X")], "CA"),
+        ([(["O", "A", "B"], "A"), (["x", "y", "z"], "z")], "BC"),
+        ([(["1", "2", "3"], 2), (["x", "y", "z"], 0)], "CA"),
+        ([("['x', 'y', 'z']", 3), ({"label": list("PQR"), "text": list("xyz")}, 1)], "CA"),
+    ],
+)
+def test_answers_are_letters_texts_or_numbers_as_the_whole_file_shows(rows, labels):
+    split = read([{"question": "q?", "choices": options, "answer": answer} for options, answer in rows])
+    assert "".join(row.label for row in split.rows) == labels
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ({"question": "q?", "choices": ["O", "A"], "answer": "A"}, "may be letters or texts"),
+        ({"question": "q?", "choices": list("xyz"), "answer": 1}, "may be numbers from 0 or numbers from 1"),
+        ({"text": "a", "score": 3, "sentiment": "good"}, "the label may be score or sentiment"),
+    ],
+)
+def test_labels_that_can_be_read_in_two_ways_are_refused(row, cause):
+    with pytest.raises(InputError, match=cause):
+        read([row])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "first"),
+    [
+        ("a.tsv", "q\tone\t3.7\nq\ttwo\t1.2\nr\tsix\t0.5\nr\tten\t2\n", ("q", "one", 3.7)),
+        ("a.csv", "question,answer,label\nq,yes,1\n", ("q", "yes", "1")),
+        ("a.csv", "text,label\nbad,-\ngood,+\n", ("bad", "", "-")),
+        ("a.conllu", "0\tJo\tB-PER\n1\tran\tO\n", ("Jo ran", "", ((0, 2, "PER"),))),
+        ("a.jsonl", r'{"text": "\ud83d\ude00 \\ud83d \ud83d", "label": "a"}', ("😀 \\ud83d \ufffd", "", "a")),
+    ],
+)
+def test_layouts_that_are_easily_misread(tmp_path, name, text, first):
+    (tmp_path / name).write_text(text)
+    row = read(tmp_path / name).rows[0]
+    assert (row.text, row.pair, row.label) == first
+
+
+def test_new_rows_without_a_header_are_read_by_the_columns_of_training(tmp_path):
+    (tmp_path / "a.tsv").write_text("pos\tgood\nneg\tbad\npos\tfine\nneg\tpoor\n")
+    reader = SplitReader(TaskOptions(), TaskData.load(tmp_path / "a.tsv").task)
+    assert [row.text for row in reader.read(tmp_path / "a.tsv", labelled=False).rows] == ["good", "bad", "fine", "poor"]

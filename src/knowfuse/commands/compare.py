@@ -75,7 +75,7 @@ def _parser() -> Parser:
 
 def _print_plan(comparison: Comparison) -> None:
     for data in {id(plan.data): plan.data for plan in comparison.plans}.values():
-        task_report.print_outline({"task": data.task.kind, "data": data.summary()})
+        task_report.print_outline(data.summary(), data.task)
     runs, pending = comparison.runs(), comparison.pending()
     finished = sum(run.is_done for run in runs)
     setups = f" Setups: {len(comparison.plans)}." if len(comparison.plans) > 1 else ""

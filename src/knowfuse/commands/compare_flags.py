@@ -32,6 +32,8 @@ def flags_in(argv: list[str]) -> list[Flag]:
             flags[-1][1].append(word)
         else:
             raise InputError(f"{word!r} is neither a flag nor a .yaml file (see `knowfuse compare --help`)")
+    # A stage's own recipe yields to all else, wherever it is named.
+    flags.sort(key=lambda flag: flag[0] not in STAGES)
     return [each for flag in flags for each in _with_recipe_read(*flag)]
 
 

@@ -24,8 +24,8 @@ def run(argv: list[str]) -> None:
     data = TaskData.load(flags.train_file, flags.validation_file, flags.test_file, **values_for(TaskOptions, flags))
     trainer = FinetuneTrainer(flags.model_name_or_path, args, data)
     if trainer.is_world_process_zero():
-        task_report.print_outline(trainer.outline())
+        task_report.print_outline(trainer.outline()["data"], trainer.task)
     results = trainer.finetune()
     if trainer.is_world_process_zero():
-        task_report.print_results(results, data.task)
+        task_report.print_results(results, trainer.task)
         say(f"Wrote the model, its predictions and eval_results.json to {args.output_dir}")

@@ -138,7 +138,7 @@ def _inspect_task(flags: argparse.Namespace) -> None:
     ]
     if flags.json:
         return print_json({**outline, "examples": examples}, indent=2)
-    task_report.print_outline(outline)
+    task_report.print_outline(data.summary(), data.task)
     shown = [name for name in examples[0] if name == "label" or any(each[name] for each in examples)]
     return print_table(shown, ([str(each[name]) for name in shown] for each in examples))
 

@@ -10,23 +10,20 @@ from .display import print_skips, print_table, say
 IMBALANCE = 2
 FEW_ROWS = 100
 LABELS_SHOWN = 20
-_PARTS = {"entities": "entities of a type", "triples": "triples with a predicate", "normalization": "terms"}
 
 
-def print_outline(outline: dict[str, Any]) -> None:
-    data = outline["data"]
+def print_outline(data: dict[str, Any], task: Task) -> None:
     columns = ", ".join(f"{role} from '{name}'" for role, name in data["train"]["columns"].items())
-    say(f"Task: {outline['task']}, with {columns}.")
+    say(f"Task: {task.kind}, with {columns}.")
     for name, split in data.items():
         say(f"{name.capitalize()}: {split['used']:,} of {split['read']:,} rows in {split['name']}.")
         print_skips(split, verb="Not used here:")
         if ignored := split["ignored_columns"]:
             say(f"  Columns not used: {', '.join(ignored)}")
         if missed := split.get("out_of_reach"):
-            say(f"  {missed:,} {_PARTS[outline['task']]} that the model is not given are scored as missed.")
+            say(f"  {missed:,} {task.parts} that the model is not given are scored as missed.")
         if long := split.get("at_max_length"):
-            is_windowed = outline["task"] in ("extractive_qa", "entities", "triples")
-            say(f"  {long:,} reach --max_length, and are {'read in windows' if is_windowed else 'cut there'}.")
+            say(f"  {long:,} reach --max_length, and are {'read in windows' if task.reads_windows else 'cut there'}.")
     if "labels" in data["train"]:
         _print_balance(data)
 

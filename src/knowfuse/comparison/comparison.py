@@ -18,7 +18,7 @@ from .arms import arms_of
 from .config import ComparisonConfig
 from .forecast import forecast
 from .jobs import Job
-from .planning import RUNS_FOLDER, Planner
+from .planning import Planner
 from .report import write_reports
 from .results import results_of
 from .setups import setups_of
@@ -77,7 +77,7 @@ class Comparison:
     @cached_property
     def forecast(self) -> dict[Job, float]:
         """The seconds that each job which is left should take."""
-        return forecast(self.plans, self.pending(), self.folder / RUNS_FOLDER / "unused")
+        return forecast(self.plans, self.pending(), self.folder)
 
     def run(self) -> dict[str, Any]:
         """Run what is left, and write the reports. Returns `comparison.json`."""

@@ -32,7 +32,7 @@ def fingerprint(args: Arguments, *inputs: Any) -> str:
     }
     is_bf16 = bool(args.bf16 or os.environ.get("ACCELERATE_MIXED_PRECISION") == "bf16")
     machine = [is_bf16, args.world_size, args.n_gpu, __version__, transformers.__version__, str(torch.__version__)]
-    text = json.dumps([settings, machine, inputs], sort_keys=True, default=str)
+    text = json.dumps([settings, args.has_default_warmup, machine, inputs], sort_keys=True, default=str)
     return hashlib.sha256(text.encode()).hexdigest()[:LENGTH]
 
 

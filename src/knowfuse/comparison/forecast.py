@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import copy
+import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from ..training.output import scratch_folder
 from ..training.workload import Workload
 from .jobs import FinetuneJob, Job
 from .planning import Plan
@@ -20,14 +23,26 @@ CPU_TOKENS_TIMED = 512
 SECONDS_TIMED = 0.2
 
 
-def forecast(plans: Sequence[Plan], pending: Sequence[Job], scratch: Path) -> dict[Job, float]:
+def forecast(plans: Sequence[Plan], pending: Sequence[Job], output_dir: Path) -> dict[Job, float]:
     """Seconds per pending job, if none stops early. It builds a trainer of each kind, which checks the settings."""
     seconds: dict[Job, float] = {}
-    for plan in plans:
-        open_runs = [job for jobs in plan.jobs.values() for job in jobs if job in pending and job not in seconds]
-        if open_runs:
-            seconds |= _forecast_setup(plan, open_runs, scratch)
+    with scratch_folder(output_dir) as scratch, _quiet():
+        for plan in plans:
+            if runs := [job for jobs in plan.jobs.values() for job in jobs if job in pending and job not in seconds]:
+                seconds |= _forecast_setup(plan, runs, Path(scratch))
     return {job: seconds[job] for job in pending}
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """A trainer that is built says that it is about to train."""
+    logger = logging.getLogger("knowfuse")
+    level = logger.level
+    logger.setLevel(logging.WARNING)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 def _forecast_setup(plan: Plan, runs: list[FinetuneJob], scratch: Path) -> dict[Job, float]:
@@ -41,8 +56,8 @@ def _forecast_setup(plan: Plan, runs: list[FinetuneJob], scratch: Path) -> dict[
         other = job.trainer(scratch)
         taken = loading + _Pace(other.model.base_model, other).seconds(other.workloads())
         seconds |= {each: taken for each in runs if each.model == job.model}
-    if subject.infusion and (infused := [job for job in runs if job.infusion]):
-        infuser, preparing = _timed(lambda: subject.infusion.trainer(scratch))
+    if (infusion := subject.infusion) and (infused := [job for job in runs if job.infusion]):
+        infuser, preparing = _timed(lambda: infusion.trainer(scratch))
         infusing = preparing + pace.seconds(infuser.workloads())
         tuning = loading + _Pace(infuser.model.base_model, tuner).seconds(workloads)
         seconds |= dict.fromkeys(infused, tuning) | {job.infusion: infusing for job in infused if job.infusion}

@@ -74,10 +74,9 @@ def _about_the_task(setup: dict[str, Any], seeds: int) -> str:
 
 def _method(results: dict[str, Any]) -> Iterator[str]:
     seeds = ", ".join(map(str, results["seeds"]))
-    once = f" Each arm was infused once, with seed {results['seeds'][0]}, so the verdict is about those models."
     yield (
         f"Every arm was fine-tuned with the seeds {seeds}. Validation chose each run's epoch, and the test set was "
-        f"scored once per run.{once if results['infuse_once'] and results['method'] else ''}"
+        "scored once per run."
     )
     yield (
         "Intervals count both kinds of chance: other seeds, and other test rows. The arms share their rows, so a "

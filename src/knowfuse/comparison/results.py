@@ -17,7 +17,7 @@ from .planning import Plan
 from .setups import published
 from .statistics import Estimate, Resampler, Scores
 from .verdicts import CANNOT_TELL, Judgement, judge
-from .wording import explain, summarize
+from .wording import ONE_INFUSION, explain, summarize
 
 FORMAT_VERSION = 1
 
@@ -64,11 +64,12 @@ def _setup(
     seeds, times = judgement.would_tell or (None, None)
     title, first_run = plan.data.task.title_of(plan.score), outcomes[arms[0].name][0]
     majority = first_run.get(f"test_majority_{plan.score}")
+    caveat = f" {ONE_INFUSION}" if config.infuse_once and config.method else ""
     has_learned = max(each.by_seed.mean() for each in scores.values()) > (majority or 0) + 1e-9
     return {
         "name": plan.setup.name,
-        "verdict": judgement.verdict,
-        "explanation": explain(judgement, title, config.alpha, has_learned),
+        "verdict": judgement.verdict if has_learned else CANNOT_TELL,
+        "explanation": explain(judgement, title, config.alpha, has_learned) + caveat,
         "more_seeds": seeds and seeds - len(config.all_seeds),
         "times_the_test_rows": times,
         "backbone": public_name(plan.setup.model),

@@ -108,7 +108,7 @@ def setups_of(
     for name, values in axes.items():
         if not isinstance(values, list | tuple) or not values or len(set(map(repr, values))) < len(values):
             raise InputError(f"--sweep.{name} must be a list of different values")
-    setups = []
+    setups: list[Setup] = []
     for (variant, changes), *values in product((variants or {"": {}}).items(), *axes.values()):
         if len(setups) == MOST_SETUPS:
             raise InputError(f"the sweep has more than {MOST_SETUPS} setups")

@@ -10,6 +10,8 @@ from .arms import BACKBONE, INFUSED
 from .statistics import FEWEST_GROUPS
 from .verdicts import CANNOT_TELL, HELPED, HURT, Difference, Judgement
 
+ONE_INFUSION = "Each arm was infused only once, so another infusion may differ."
+
 
 def duration(seconds: float) -> str:
     for unit, size, least in (("days", 86400, 2), ("hours", 3600, 1.5), ("minutes", 60, 1.5)):
@@ -48,12 +50,14 @@ def explain(judgement: Judgement, score: str, alpha: float, has_learned: bool = 
         return f"{opening} One seed cannot show how much of that is chance: run at least two more."
     if not first.estimate.is_testable:
         return f"{opening} The test set has under {FEWEST_GROUPS} independent rows, so no number of seeds would tell."
+    is_alone_sure = (first.estimate.p_value or 0) < alpha
+    chance = "Among this many tests, chance could explain that" if is_alone_sure else "Chance could explain that"
     if first.verdict == HELPED:
         doubt = f"That is more than chance, but it {_against(deciding, alpha)}, so it may not be the knowledge's doing."
     elif deciding is first:
-        doubt = "Chance could explain that."
+        doubt = f"{chance}."
     else:
-        doubt = f"Chance could explain that, and it {_against(deciding, alpha)}."
+        doubt = f"{chance}, and it {_against(deciding, alpha)}."
     return " ".join(filter(None, [opening, doubt, _what_would_tell(judgement)]))
 
 

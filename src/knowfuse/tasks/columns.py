@@ -32,6 +32,8 @@ _ID = ("id", "pubid", "idx", "guid")
 _OPTIONS = ("options", "choices", "选项")
 _OPTION = re.compile(r"(option|opt|op|choice|answer|ending|选项)([a-j]|\d+)")
 _CODE = re.compile(r"[\w.-]*\d[\w.-]*", re.ASCII)
+_FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
+_NUMBER = re.compile(r"-?\d*[.,]?\d+")
 HEADERS = {*_ID, *_OPTIONS, *(name for names in _TEXTS for side in names for name in side)}
 
 
@@ -53,8 +55,13 @@ class Columns:
         return [name for name in header if name and name not in (*self.roles.values(), self.id, *self.options)]
 
 
-def find_columns(records: Records, named: Mapping[str, str], label_headers: Sequence[str], labelled: bool) -> Columns:
-    """By the flags in `named`, then by the headers, and then by the values where these leave no doubt."""
+def find_columns(
+    records: Records, named: Mapping[str, str], label_headers: Sequence[str], vague: Sequence[str], labelled: bool
+) -> Columns:
+    """By the flags in `named`, then by the headers, and then by the values where these leave no doubt.
+
+    A `vague` header is the label's only if there is no other such.
+    """
     header, wants_pair = records.header, named.get("pair") != "none"
     table = Headed(records.name, header, [], [])
     found: dict[str, str | None] = {
@@ -72,13 +79,19 @@ def find_columns(records: Records, named: Mapping[str, str], label_headers: Sequ
     found["pair"] = found.get("pair") or (find(seconds) if wants_pair else None)
     found["label"], found["id"] = found.get("label") or find(label_headers), find(_ID)
     options = [name] if (name := find(_OPTIONS)) else _option_columns(table, set(found.values()))
+    if not found["label"] and (maybe := list(filter(None, (find([name]) for name in vague)))):
+        if labelled and len(maybe) > 1:
+            raise InputError(f"{records.name}: the label may be {' or '.join(maybe)}; give --label_column")
+        found["label"] = maybe[0] if labelled else None
+    if wants_pair and seconds is _CONTEXT and not options:
+        found["pair"] = found["pair"] or find(["answer", "答案"])
 
     others = [name for name in header if name not in (*found.values(), *options) and not _is_id(records, name)]
     if labelled and not found["label"] and (len(others) == 1 + (not found["text"]) or not records.has_header):
         found["label"] = label_like(records, others)
         others = [name for name in others if name != found["label"]]
-    if not found["text"] and (len(others) == 1 or (len(others) == 2 and not records.has_header)):
-        found["text"], found["pair"] = others[0], found["pair"] or (others[1] if others[1:] and wants_pair else None)
+    if not found["text"] and (len(others) == 1 or (len(others) == 2 and wants_pair and not records.has_header)):
+        found["text"], found["pair"] = others[0], found["pair"] or (others[1] if others[1:] else None)
     for role in ("text", "label") if labelled else ("text",):
         if not found[role]:
             has = f"among {', '.join(header)}" if records.has_header else "in a file with no header"
@@ -87,16 +100,25 @@ def find_columns(records: Records, named: Mapping[str, str], label_headers: Sequ
 
 
 def label_like(records: Records, among: Sequence[str]) -> str | None:
-    """The column with the fewest distinct values, if most of its rows repeat one."""
+    """The one column of scores, or else that with the fewest distinct values, if most of its rows repeat one."""
+    if len(scores := [name for name in among if has_fractions(records, name)]) == 1:
+        return scores[0]
     distinct = {name: count for name in among if (count := len(set(map(text_of, records.values(name))))) > 1}
     fewest = min(distinct, key=distinct.__getitem__, default=None)
     return fewest if fewest and 2 * distinct[fewest] <= len(records.rows) + 2 else None
 
 
+def has_fractions(records: Records, name: str | None) -> bool:
+    """Whether the column holds only numbers, and not only whole ones."""
+    values = list(filter(None, map(text_of, records.values(name))))
+    return any(map(_FRACTION.fullmatch, values)) and all(map(_NUMBER.fullmatch, values))
+
+
 def _is_id(records: Records, name: str) -> bool:
     """Also true of a column that is empty."""
     values = list(filter(None, map(text_of, records.values(name))))
-    return is_identifier(name) or (len(set(values)) == len(values) and all(map(_CODE.fullmatch, values)))
+    are_codes = len(set(values)) == len(values) and all(map(_CODE.fullmatch, values))
+    return is_identifier(name) or (are_codes and not has_fractions(records, name))
 
 
 def _option_columns(table: Headed, taken: set[str | None]) -> list[str]:

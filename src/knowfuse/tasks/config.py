@@ -65,7 +65,7 @@ class FinetuneConfig(Arguments):
     def fit_defaults(self, task: Task, model: Any, num_examples: int) -> None:
         """Settle what was left open, now that the task, the model's config and the number of examples are known."""
         if task.is_question:
-            size, rate, self.warmup_share = 2 if task.kind == "multiple_choice" else 8, 1e-5, 0.0
+            size, rate, self.warmup_share = task.questions_per_step, 1e-5, 0.0
         else:
             size, rate, self.warmup_share = 16, rate_for_size(3e-5, model), 0.1
         self.per_device_train_batch_size = self.per_device_train_batch_size or size

@@ -37,6 +37,7 @@ class TaskData:
 
     task: Task
     splits: dict[str, Split]
+    options: TaskOptions
 
     @classmethod
     def load(cls, train: Any, validation: Any = None, test: Any = None, **options: Any) -> TaskData:
@@ -56,7 +57,7 @@ class TaskData:
         task = reader.kind.of(splits["train"], settings)
         for name, split in splits.items():
             skip_unusable(split, task, training=name == "train")
-        return cls(task, splits)
+        return cls(task, splits, settings)
 
     def with_split_off(self, name: str, fraction: float, seed: int) -> TaskData:
         """Move a share of the training rows to a new split: whole groups, and as much of each class."""
@@ -72,7 +73,7 @@ class TaskData:
         if not moved:
             raise InputError(f"{train.name}: too few rows to set some aside; give --{name}_file")
         data.splits[name] = Split(train.name, moved, columns=train.columns)
-        return data
+        return data._refitted()
 
     def with_fewer(self, fraction: float, at_most: int | None, seed: int) -> TaskData:
         """Keep a share of the training rows, and as much of each class. A smaller share is part of a larger one."""
@@ -82,10 +83,10 @@ class TaskData:
         by_turn = sorted((at / len(keys), key) for keys in strata for at, key in enumerate(keys))
         kept = {key for _, key in by_turn[:count]}
         data.splits["train"].drop(lambda row: None if _identity(row) in kept else "beyond the share to train on")
-        return data
+        return data._refitted() if count < len(rows) else data
 
     def digest(self) -> str:
-        """The same for the same task and rows, wherever they were read from."""
+        """Of the task and its rows. Their places count too, since predictions name them."""
         digest = hashlib.sha256(repr(self.task.stored()).encode())
         for name, split in sorted(self.splits.items()):
             digest.update(name.encode())
@@ -118,7 +119,11 @@ class TaskData:
 
     def _copy(self) -> TaskData:
         train = self.splits["train"]
-        return TaskData(self.task, {**self.splits, "train": replace(train, skips=copy.deepcopy(train.skips))})
+        return replace(self, splits={**self.splits, "train": replace(train, skips=copy.deepcopy(train.skips))})
+
+    def _refitted(self) -> TaskData:
+        """The task must not know the labels of rows that left training. Classes stay, so that the same rows count."""
+        return self if self.task.has_classes else replace(self, task=self.task.of(self.splits["train"], self.options))
 
 
 def skip_unusable(split: Split, task: Task, training: bool) -> None:

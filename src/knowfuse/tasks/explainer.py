@@ -33,7 +33,7 @@ class Explainer(TaskPredictor):
 
     def explain(self, question: str, context: str = "", options: tuple[str, ...] = ()) -> dict[str, Any]:
         """The answer with its fusion weights, and its probability with each adapter alone and left out."""
-        self.check(item := Item("the question", question, context, tuple(options)))
+        self.task.check(item := Item("the question", question, context, tuple(options)), self.encoder)
         explanation = self.pipeline(_as_input(item), details=True)
         return explanation | self._over_subsets(lambda: self.pipeline(_as_input(item))["scores"][explanation["answer"]])
 

@@ -52,7 +52,7 @@ class Split:
 
     def drop(self, reason_for: Callable[[Item], str | None]) -> list[Item]:
         """Take out, count and return the rows that there is a reason for."""
-        kept, dropped = [], []
+        kept, dropped = list[Item](), list[Item]()
         for row in self.rows:
             if reason := reason_for(row):
                 self.skips.add(reason, row.place)

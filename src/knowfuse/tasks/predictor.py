@@ -49,19 +49,9 @@ class TaskPredictor:
     def label(self, items: Sequence[Item]) -> Iterator[dict[str, Any]]:
         """Each item's place, text and prediction. All are checked before the first is labelled."""
         for item in items:
-            self.check(item)
+            self.task.check(item, self.encoder)
         for item, prediction in zip(items, self.run(items, "Labelling"), strict=True):
             yield {**item.where, "text": item.text, **prediction}
 
     def run(self, items: Sequence[Item], label: str | None = None) -> Iterator[Prediction]:
         return Runner(self.model, self.task, self.encoder, BATCH_SIZE).predict(items, label)
-
-    def check(self, item: Item) -> None:
-        chooses = self.task.kind == "multiple_choice"
-        if chooses != bool(item.options) or len(item.options) == 1:
-            raise InputError(f"{item.place}: this model {'needs two or more' if chooses else 'takes no'} options")
-        if item.pair and "pair" not in self.task.columns and not chooses:
-            raise InputError(f"{item.place}: this model was trained on single texts, and takes no second one")
-        if not item.pair and "pair" in self.task.columns and not self.task.is_question:
-            raise InputError(f"{item.place}: this model needs a second text or a context")
-        self.task.check_fits(item, self.encoder)

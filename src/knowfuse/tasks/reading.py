@@ -17,13 +17,9 @@ from .readers.tables import ROLES
 from .records import Records, text_of
 from .task import Task
 
-_LABEL_HEADERS = (
-    "label",
-    "labels",
-    "goldlabel",
-    "标签",
-    *(name for kind in TASKS.values() for name in kind.label_headers),
-)
+_LABEL = ("label", "labels", "goldlabel", "标签")
+_OF_KINDS = tuple(name for kind in TASKS.values() for name in kind.label_headers)
+_VAGUE = tuple(name for kind in TASKS.values() for name in kind.vague_headers)
 
 
 class SplitReader:
@@ -39,7 +35,9 @@ class SplitReader:
         """One or more files, or a table in memory. Unless `labelled`, labels are neither needed nor read."""
         headers = {
             *HEADERS,
-            *_LABEL_HEADERS,
+            *_LABEL,
+            *_OF_KINDS,
+            *_VAGUE,
             *(squeezed(name) for name in self.columns.values() if not name.isdecimal()),
         }
         only_texts = not labelled and "pair" not in self.columns
@@ -61,7 +59,7 @@ class SplitReader:
         self.columns = self.columns or columns.roles
         split.columns = split.columns or columns.roles
         split.ignored_columns += [name for name in columns.unused(records.header) if name not in split.ignored_columns]
-        for row_place, row in records.rows:
+        for row_place, row in self.kind.tidied(records, columns) if labelled else records.rows:
             place = f"{records.name}, {row_place}"
             try:
                 item = self.kind.read(place, row, columns if labelled else replace(columns, label=None))
@@ -75,13 +73,13 @@ class SplitReader:
 
     def _columns_of(self, records: Records, labelled: bool) -> Columns:
         header, named = records.header, self.options.named_columns(ROLES if labelled else ROLES[:2])
-        # Numbers name other columns once the labels are gone.
-        as_before = {role: name for role, name in self.columns.items() if name in header and records.has_header}
+        # Without a header, numbers name the same columns only if none of training's is gone.
+        is_alike = records.has_header or set(self.columns.values()) <= set(header)
+        as_before = {role: name for role, name in self.columns.items() if name in header and is_alike}
         if self.columns and "pair" not in self.columns:
             as_before["pair"] = "none"
-        own_headers = self.kind.label_headers if self.kind and self.options.task else ()
-        label_headers = (*_LABEL_HEADERS[:4], *own_headers, *_LABEL_HEADERS[4:])
-        columns = find_columns(records, {**as_before, **named}, label_headers, labelled)
+        own = (*self.kind.label_headers, *self.kind.vague_headers) if self.kind and self.options.task else ()
+        columns = find_columns(records, {**as_before, **named}, (*_LABEL, *own, *_OF_KINDS), _VAGUE, labelled)
         if "pair" in self.columns and not columns.pair:
             raise InputError(
                 f"{records.name}: has no second text, which training has in {self.columns['pair']!r}; "

@@ -14,13 +14,15 @@ from ..knowledge.records import clean
 from ..knowledge.skips import Skips
 from ..knowledge.table import texts_of
 
+Rows = list[tuple[str, Mapping[str, Any]]]
+
 
 @dataclass
 class Records:
     """Each row is its place in the file and its values by column. A file without a header has numbers for names."""
 
     name: str
-    rows: list[tuple[str, Mapping[str, Any]]] = field(default_factory=list)
+    rows: Rows = field(default_factory=list)
     skips: Skips = field(default_factory=Skips)
     has_header: bool = True
 

@@ -13,7 +13,7 @@ from ..knowledge.headed import squeezed
 from .columns import QUESTION, Columns
 from .items import Item, Split
 from .options import TaskOptions
-from .records import Records, is_nested, text_of
+from .records import Records, Rows, is_nested, text_of
 
 if TYPE_CHECKING:
     from .inputs import Encoder, Example
@@ -32,8 +32,14 @@ class Task:
     kind: ClassVar[str]
     auto_class: ClassVar[str]
     label_headers: ClassVar[tuple[str, ...]] = ()
+    # Headers that a label may have, but that other columns often have too.
+    vague_headers: ClassVar[tuple[str, ...]] = ()
     # Whether a label is one of a few, so that splits keep their shares and the most common one is a baseline.
     has_classes: ClassVar[bool] = False
+    reads_windows: ClassVar[bool] = False
+    # What `out_of_reach` counts.
+    parts: ClassVar[str] = ""
+    questions_per_step: ClassVar[int] = 8
 
     labels: list[str] = field(default_factory=list)
     columns: dict[str, str] = field(default_factory=dict)
@@ -43,7 +49,12 @@ class Task:
     @classmethod
     def fits(cls, records: Records, columns: Columns) -> bool:
         """Whether this is the kind that a file poses, given that no kind before it in `TASKS` is."""
-        return squeezed(columns.label or "") in cls.label_headers
+        return squeezed(columns.label or "") in (*cls.label_headers, *cls.vague_headers)
+
+    @classmethod
+    def tidied(cls, records: Records, columns: Columns) -> Rows:
+        """The rows, once what only the whole column of labels tells is settled."""
+        return records.rows
 
     @classmethod
     def read(cls, place: str, row: Mapping[str, Any], columns: Columns) -> Item:
@@ -110,10 +121,16 @@ class Task:
         """What the model trains on. Without a label they have no targets."""
         raise NotImplementedError
 
-    def check_fits(self, item: Item, encoder: Encoder) -> None:
-        """Raises `InputError` for an item whose question is too long."""
+    def check(self, item: Item, encoder: Encoder) -> None:
+        """Raises `InputError` for a new item that the tuned model cannot take."""
+        if item.options:
+            raise InputError(f"{item.place}: this model takes no options")
+        if item.pair and "pair" not in self.columns:
+            raise InputError(f"{item.place}: this model was trained on single texts, and takes no second one")
         if self.is_question:
             encoder.question(item)
+        elif "pair" in self.columns and not item.pair:
+            raise InputError(f"{item.place}: this model needs a second text or a context")
 
     def predict(self, items: Sequence[Item], encoder: Encoder, run: Run) -> list[Prediction]:
         logits = run([self.examples(item, encoder) for item in items])

@@ -168,7 +168,7 @@ class FinetuneTrainer(ExamplesTrainer):
         metrics, predictions = self.score(self.eval_dataset, metric_key_prefix)
         self.log(dict(metrics))
         best_before = self.selection.best
-        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+        self.control: Any = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         if self.selection.best is not best_before:
             self.best_validation = metrics, predictions
         return metrics

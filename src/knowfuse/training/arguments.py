@@ -32,13 +32,13 @@ class Arguments(Checked, TrainingArguments):
         if self.bf16 is None:
             is_chosen = self.fp16 or os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"
             self.bf16 = not is_chosen and _has_fast_bf16(self.use_cpu)
-        self._has_default_warmup = self.warmup_steps is None
+        self.has_default_warmup = self.warmup_steps is None
         self.warmup_steps = self.warmup_steps or 0
         super().__post_init__()
 
     def get_warmup_steps(self, num_training_steps: int) -> int:
         asked = super().get_warmup_steps(num_training_steps)
-        return asked or (int(num_training_steps * self.warmup_share) if self._has_default_warmup else 0)
+        return asked or (int(num_training_steps * self.warmup_share) if self.has_default_warmup else 0)
 
     @property
     def examples_per_step(self) -> int:

@@ -14,8 +14,16 @@ REPORT_FILE = "infusion_report.json"
 
 def scratch_file(output_dir: str | Path) -> IO[bytes]:
     """A file that goes when the process does, on the disk where the output will be. Creates no folder."""
-    folder = Path(output_dir)
-    return tempfile.TemporaryFile(dir=next(each for each in (folder, *folder.absolute().parents) if each.exists()))
+    return tempfile.TemporaryFile(dir=_nearest_folder(Path(output_dir)))
+
+
+def scratch_folder(output_dir: str | Path) -> tempfile.TemporaryDirectory[str]:
+    """Hidden, and on that disk too."""
+    return tempfile.TemporaryDirectory(prefix=".", dir=_nearest_folder(Path(output_dir)))
+
+
+def _nearest_folder(folder: Path) -> Path:
+    return next(each for each in (folder, *folder.absolute().parents) if each.exists())
 
 
 def check_output_dir(path: str | Path, resume_from: str | None = None) -> None:

@@ -17,6 +17,8 @@ from .files import read_text
 # In a mapping, other keys that could name an entity ("drug") are facts about the one that the outer key names.
 _OWN_NAMES = ("name", "term", "word", "entity", "名称", "词", "术语")
 _NOT_SPACE = re.compile(r"\S")
+# Half of a pair, as where a text was cut inside an emoji, is no character that can be tokenized or saved.
+_HALF_PAIR = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
 
 JsonValues = list[tuple[str, Any]]
 
@@ -24,7 +26,7 @@ JsonValues = list[tuple[str, Any]]
 def json_values(path: Path, options: FileOptions) -> JsonValues:
     """The file's one value, or that of each line, with its place."""
     try:
-        return list(_values(read_text(path, options.encoding)))
+        return list(_values(_HALF_PAIR.sub(lambda match: match[1] or "\ufffd", read_text(path, options.encoding))))
     except json.JSONDecodeError as error:
         raise InputError(f"{path.name}, line {error.lineno}: not valid JSON: {error.msg}") from error
     except RecursionError as error:

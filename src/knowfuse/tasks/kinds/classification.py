@@ -14,7 +14,7 @@ from ...knowledge.records import label_of
 from ..columns import Columns
 from ..items import Item, Split
 from ..options import TaskOptions
-from ..records import Records, is_nested, text_of
+from ..records import Records, Rows, is_nested, text_of
 from ..task import Prediction, Task, probabilities
 
 if TYPE_CHECKING:
@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 class Classification(Task):
     kind = "classification"
     auto_class = "AutoModelForSequenceClassification"
-    label_headers = ("finaldecision", "answer", "class", "category", "target", "sentiment", "答案", "类别", "分类")
+    label_headers = ("finaldecision",)
+    vague_headers = ("answer", "class", "category", "target", "sentiment", "答案", "类别", "分类")
     has_classes = True
 
     @classmethod
@@ -35,8 +36,15 @@ class Classification(Task):
     def read_label(cls, place: str, cell: Any) -> str | None:
         if is_nested(cell):
             raise InputError(f"{place}: expected one label; for a set of them per row, give --task normalization")
-        # In SNLI and OCNLI a dash says that the annotators did not agree.
-        return None if (label := text_of(cell)) in ("", "-") else label
+        return text_of(cell) or None
+
+    @classmethod
+    def tidied(cls, records: Records, columns: Columns) -> Rows:
+        """In SNLI and OCNLI a dash says that the annotators did not agree. Beside a plus it is a class."""
+        label = columns.label or ""
+        if "+" in map(text_of, records.values(label)):
+            return records.rows
+        return [(place, {**row, label: None} if text_of(row.get(label)) == "-" else row) for place, row in records.rows]
 
     @classmethod
     def of(cls, train: Split, options: TaskOptions) -> Task:

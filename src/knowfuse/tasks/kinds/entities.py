@@ -25,7 +25,10 @@ class Entities(Task):
 
     kind = "entities"
     auto_class = "AutoModelForTokenClassification"
-    label_headers = ("entities", "nertags", "spans", "tags", "实体")
+    label_headers = ("entities", "nertags", "spans", "实体")
+    vague_headers = ("tags",)
+    reads_windows = True
+    parts = "entities of a type"
 
     @classmethod
     def fits(cls, records: Records, columns: Columns) -> bool:
@@ -114,7 +117,7 @@ def _entities(cell: Any, place: str) -> Iterator[tuple[int, int, Any, Any]]:
         return
     for entity in cell:
         if not isinstance(entity, Mapping):
-            start, end, kind = entity if is_list(entity) else ()
+            start, end, kind = list(entity) if is_list(entity) else []
             yield offset_of(start, place), offset_of(end, place), kind, None
             continue
         suffix = next((suffix for suffix in ("_idx", "_offset") if f"start{suffix}" in entity), "")

@@ -38,6 +38,7 @@ class ExtractiveQA(Task):
     kind = "extractive_qa"
     auto_class = "AutoModelForQuestionAnswering"
     label_headers = ("answers",)
+    reads_windows = True
 
     is_chinese: bool = False
     may_abstain: bool = False
@@ -89,7 +90,8 @@ class ExtractiveQA(Task):
         count = min(len(empty), max(self.max_empty_windows, not answered))
         return answered + Random(item.text).sample(empty, count)
 
-    def check_fits(self, item: Item, encoder: Encoder) -> None:
+    def check(self, item: Item, encoder: Encoder) -> None:
+        super().check(item, encoder)
         encoder.windows(item.pair, item.text, item.place)
 
     def predict(self, items: Sequence[Item], encoder: Encoder, run: Run) -> list[Prediction]:
@@ -152,7 +154,7 @@ def _with_targets(item: Item, windows: Windows) -> list[Example]:
     if item.label is None:
         return windows.inputs
     answer, (starts, ends) = _taught(item), windows.offsets.T
-    covered = np.flatnonzero((ends > answer.start) & (starts < answer.start + len(answer.text))) if answer else []
+    covered: Any = np.flatnonzero((ends > answer.start) & (starts < answer.start + len(answer.text))) if answer else []
     examples = []
     for tokens, inputs in zip(windows.ranges, windows.inputs, strict=True):
         first = last = 0

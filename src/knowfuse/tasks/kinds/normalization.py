@@ -35,7 +35,9 @@ class Normalization(Task):
 
     kind = "normalization"
     auto_class = "AutoModelForSequenceClassification"
-    label_headers = ("normalizedresult", "normalized", "terms", "standardterm", "标准词")
+    label_headers = ("normalizedresult", "normalized", "standardterm", "标准词")
+    vague_headers = ("terms",)
+    parts = "terms"
 
     num_candidates: int = 0
 

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import math
-import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...errors import InputError
-from ..columns import Columns
+from ..columns import Columns, has_fractions
 from ..items import Item, Split
 from ..options import TaskOptions
 from ..records import Records, text_of
@@ -19,9 +18,6 @@ from ..task import Prediction, Task
 if TYPE_CHECKING:
     from ..inputs import Encoder, Example
 
-_FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
-_NUMBER = re.compile(r"-?\d*[.,]?\d+")
-
 
 @dataclass
 class Similarity(Task):
@@ -29,7 +25,8 @@ class Similarity(Task):
 
     kind = "similarity"
     auto_class = "AutoModelForSequenceClassification"
-    label_headers = ("score", "similarity", "similarityscore", "relatedness", "分数", "相似度")
+    label_headers = ("similarity", "similarityscore", "relatedness", "相似度")
+    vague_headers = ("score", "分数")
 
     mean: float = 0.0
     spread: float = 1.0
@@ -40,9 +37,7 @@ class Similarity(Task):
     @classmethod
     def fits(cls, records: Records, columns: Columns) -> bool:
         """Whole numbers under another header are classes, as in KUAKE-QQR."""
-        values = list(filter(None, map(text_of, records.values(columns.label))))
-        has_fractions = any(map(_FRACTION.fullmatch, values)) and all(map(_NUMBER.fullmatch, values))
-        return bool(columns.pair) and (has_fractions or super().fits(records, columns))
+        return bool(columns.pair) and (has_fractions(records, columns.label) or super().fits(records, columns))
 
     @classmethod
     def read_label(cls, place: str, cell: Any) -> float | None:

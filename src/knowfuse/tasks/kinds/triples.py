@@ -38,6 +38,8 @@ class Triples(Task):
     kind = "triples"
     auto_class = "AutoModelForTokenClassification"
     label_headers = ("spolist", "triples", "triplelist", "三元组")
+    reads_windows = True
+    parts = "triples with a predicate"
 
     @classmethod
     def read_label(cls, place: str, cell: Any) -> tuple[Triple, ...] | None:

@@ -30,7 +30,11 @@ def read_conll(name: str, lines: list[str]) -> Records:
         for number, cells in sentence:
             if not TAG.fullmatch(cells[-1]):
                 raise InputError(f"{name}, line {number}: expected a token and then a tag such as O, B-PER or I-PER")
+        # Some files count the tokens in a first column.
+        is_counted = all(
+            len(cells) > 2 and cells[0] in (str(at), str(at + 1)) for at, (_, cells) in enumerate(sentence)
+        )
         # A tag alone is that of a space, in a file with a character per line.
-        tokens = [cells[0] if len(cells) > 1 else " " for _, cells in sentence]
+        tokens = [cells[is_counted] if len(cells) > 1 else " " for _, cells in sentence]
         records.rows.append((f"line {sentence[0][0]}", {"tokens": tokens, "tags": [each[-1] for _, each in sentence]}))
     return records

@@ -8,7 +8,7 @@ from pathlib import Path
 from ...knowledge.headed import Headed, squeezed
 from ...knowledge.readers.json_records import JsonValues, json_table
 from ...knowledge.table import Table
-from ..columns import label_like
+from ..columns import has_fractions, label_like
 from ..options import TaskOptions
 from ..records import Records, is_nested
 
@@ -61,5 +61,5 @@ def _starts_with_header(records: Records, by_number: bool) -> bool:
     """Where no name is one that we know: a header's label is one that no row has."""
     if label := label_like(records, records.header):
         first, *others = records.values(label)
-        return first not in others
+        return first not in others and not has_fractions(records, label)
     return not by_number
