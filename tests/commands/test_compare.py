@@ -54,7 +54,7 @@ def test_each_recipe_runs_for_a_step(capsys, job, recipe, umls, tiny_bert):
 def test_it_says_how_long_it_will_take_before_it_writes_anything_and_then_resumes(capsys, job):
     job += ["--method", "long_answer", "--knowledge", "facts.csv", "--arms", "infused", "--seeds", 1]
     printed = output(capsys, "compare", *job, "--dry_run")
-    assert "1 infusions and 2 fine-tunings" in printed and "That will take about" in printed
+    assert "0 of 2 runs are finished. Infusions left: 1." in printed and "That will take about" in printed
     assert not Path("out").exists()
     assert "Cannot tell." in output(capsys, "compare", *job)
     assert "2 of 4 runs are finished" in output(capsys, "compare", *job, 2, "--dry_run")

@@ -89,6 +89,12 @@ def test_predict_reads_the_columns_of_training_and_every_line_of_a_text_file(cap
     )
 
 
+def test_text_that_the_model_cannot_read_is_pointed_out(capsys, tiny_bert):
+    write_csv(Path("train.csv"), [{"text": f"房间{'很' * at}干净", "label": at % 2} for at in range(8)])
+    job = ["--model_name_or_path", tiny_bert, "--train_file", "train.csv", "--output_dir", "out", "--max_steps", 1]
+    assert "of the tokens are unknown to the model" in output(capsys, "finetune", *job)
+
+
 def test_inspect_shows_a_task_without_importing_torch():
     write_jsonl(Path("train.jsonl"), PASSAGES)
     code = "import sys; from knowfuse.cli import main; assert not main(sys.argv[1:]); assert 'torch' not in sys.modules"

@@ -100,6 +100,7 @@ def test_a_changed_file_or_setting_is_never_answered_from_an_old_run(compare):
     )
     assert after({"finetune.weight_decay": 0.1}) == after({"max_length": 9}) == [backbone, infused[1]]
     assert (after({"infuse.warmup_steps": 0}), after({"finetune.warmup_steps": 0})) == (infused, [backbone, infused[1]])
+    assert after({"train_file": shutil.copy("task.csv", "renamed.csv")}) == []
     assert after_changing("facts.csv", b"fever", b"fevor") == infused
     assert after_changing("task.csv", b",1", b",0") == [backbone, infused[1]]
     assert after_changing("bert/vocab.txt", b"bank", b"tank") == [backbone, *infused]

@@ -36,3 +36,16 @@ def test_the_terms_of_rows_that_leave_training_are_no_candidates():
     data = data.with_split_off("test", 0.2, 1).with_fewer(0.5, None, 1)
     assert data.task.labels == sorted(row.label[0] for row in data.splits["train"].rows)
     assert data.summary()["test"]["out_of_reach"] == 4
+
+
+@pytest.mark.parametrize(
+    ("labels", "cause"),
+    [
+        ([[[0, 2, "drug"]]] * 3, "3 of 3 entities end inside a word"),
+        (["O", "B-drug", "O"], "the labels are entity tags"),
+        (["a", "b", "a | b"], "is several labels"),
+    ],
+)
+def test_labels_that_would_teach_another_task_than_was_meant_are_refused(labels, cause):
+    with pytest.raises(InputError, match=cause):
+        TaskData.load([{"text": f"mud {at}", "label": label} for at, label in enumerate(labels)])

@@ -122,7 +122,10 @@ def test_an_answer_off_its_offset_is_skipped_in_training_and_scored_by_its_text(
         return {**row, "answers": [{"text": "mud", "answer_start": 1}]}
 
     data = TaskData.load([*PASSAGES[:3], moved(PASSAGES[3])], None, [moved(PASSAGES[4])])
-    assert [each["skipped"] for each in data.summary().values()] == [{"answer that does not match its offset": 1}, {}]
+    assert [each["skipped"] for each in data.summary().values()] == [
+        {"answer that is not at its place in the context": 1},
+        {},
+    ]
     assert data.task.scores(["Mud!"], data.splits["test"].rows) == {"f1": 1, "exact_match": 1}
 
 

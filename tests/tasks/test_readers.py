@@ -266,13 +266,14 @@ def test_labels_that_can_be_read_in_two_ways_are_refused(row, cause):
     [
         ("a.tsv", "q\tone\t3.7\nq\ttwo\t1.2\nr\tsix\t0.5\nr\tten\t2\n", ("q", "one", 3.7)),
         ("a.csv", "question,answer,label\nq,yes,1\n", ("q", "yes", "1")),
+        ("a.csv", "text1,text2,score\na,b,１．５\n", ("a", "b", 1.5)),
         ("a.csv", "text,label\nbad,-\ngood,+\n", ("bad", "", "-")),
         ("a.conllu", "0\tJo\tB-PER\n1\tran\tO\n", ("Jo ran", "", ((0, 2, "PER"),))),
         ("a.jsonl", r'{"text": "\ud83d\ude00 \\ud83d \ud83d", "label": "a"}', ("😀 \\ud83d \ufffd", "", "a")),
     ],
 )
 def test_layouts_that_are_easily_misread(tmp_path, name, text, first):
-    (tmp_path / name).write_text(text)
+    (tmp_path / name).write_text(text, encoding="utf-8")
     row = read(tmp_path / name).rows[0]
     assert (row.text, row.pair, row.label) == first
 

@@ -81,14 +81,15 @@ def _print_plan(comparison: Comparison) -> None:
     setups = f" Setups: {len(comparison.plans)}." if len(comparison.plans) > 1 else ""
     seeds = ", ".join(map(str, comparison.config.all_seeds))
     say(f"Arms: {', '.join(arm.name for arm in comparison.arms)}. Seeds: {seeds}.{setups}")
-    left = f" Left to do: {len(pending) - len(runs) + finished} infusions and {len(runs) - finished} fine-tunings."
-    say(f"{finished} of {len(runs)} runs are finished.{left if pending else ''}")
+    say(f"{finished} of {len(runs)} runs are finished. Infusions left: {len(pending) - len(runs) + finished}.")
+    if len(comparison.config.all_seeds) == 1:
+        say("One seed gives scores and no verdict. --seeds takes the seeds themselves, such as 1 2 3.")
 
 
 def _print_results(results: dict[str, Any]) -> None:
     setups, alpha = results["setups"], results["alpha"]
     if len(setups) > 1:
-        print_table(*setups_table(setups, alpha))
+        print_table(*setups_table(setups, alpha, narrow=True))
     else:
         print_table(*arms_table(setups[0], alpha))
         print_table(*differences_table(setups[0], alpha, narrow=True))

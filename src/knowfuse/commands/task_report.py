@@ -9,6 +9,7 @@ from .display import print_skips, print_table, say
 
 IMBALANCE = 2
 FEW_ROWS = 100
+MANY_UNKNOWN = 0.05
 LABELS_SHOWN = 20
 
 
@@ -22,6 +23,8 @@ def print_outline(data: dict[str, Any], task: Task) -> None:
             say(f"  Columns not used: {', '.join(ignored)}")
         if missed := split.get("out_of_reach"):
             say(f"  {missed:,} {task.parts} that the model is not given are scored as missed.")
+        if (unknown := split.get("unknown_tokens", 0) / split.get("tokens", 1)) >= MANY_UNKNOWN:
+            say(f"  {unknown:.0%} of the tokens are unknown to the model. Is it one for this language?")
         if long := split.get("at_max_length"):
             say(f"  {long:,} reach --max_length, and are {'read in windows' if task.reads_windows else 'cut there'}.")
     if "labels" in data["train"]:
@@ -50,10 +53,11 @@ def print_results(results: dict[str, Any], task: Task) -> None:
         for who, label in [("", name), ("majority_", "  always the majority")][: 1 + task.has_classes]
     )
     print_table(["", *map(task.title_of, scores)], rows, numbers_from=1)
-    say(
-        f"These are the weights of epoch {results['epoch']:.3g} of {results['history'][-1]['epoch']:.3g}. "
-        "Validation chose them, so its score flatters them."
-    )
+    if len(history := results["history"]) > 1:
+        say(
+            f"These are the weights of epoch {results['epoch']:.3g} of {history[-1]['epoch']:.3g}. "
+            "Validation chose them, so its score flatters them."
+        )
     if (count := results["data"]["validation"]["used"]) < FEW_ROWS:
         say(f"With {count} validation rows, each one moves the score by about {1 / count:.0%}.")
     if never := [label for label, count in results.get(f"{list(splits)[-1]}_predicted", {}).items() if not count]:

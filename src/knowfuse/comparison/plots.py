@@ -39,7 +39,9 @@ def draw_setups(setups: Sequence[dict[str, Any]], path: Path) -> None:
         left, right = figure.subplots(1, 2, sharey=True)
         for at, (arm, colour) in enumerate(zip(setups[0]["arms"], cycle(_ARM_COLOURS))):
             means = [100 * setup["arms"][at]["test"]["mean"] for setup in setups]
-            left.plot(means, range(len(setups)), "o:", color=colour, linewidth=1, label=shortened(arm["name"]))
+            # Each arm a little lower, so that ties do not hide one.
+            rows = np.arange(len(setups)) + 0.4 * (at / (len(setups[0]["arms"]) - 1) - 0.5)
+            left.plot(means, rows, "o:", color=colour, linewidth=1, label=shortened(arm["name"]))
         for at, setup in enumerate(setups):
             _draw_estimate(right, setup["differences"][0], at, _VERDICT_COLOURS[setup["verdict"]])
         right.axvline(0, color="black", linewidth=0.8)

@@ -77,7 +77,7 @@ def _setup(
         "score": plan.score,
         "score_title": title,
         "majority": majority,
-        "data": first_run["data"],
+        "data": {name: _split(plan, name, sizes) for name, sizes in first_run["data"].items()},
         "varied": published(plan.setup.varied),
         "settings": published(plan.setup.settings),
         "arms": [_arm(arm, outcomes[arm.name], scores[arm.name], plan.score, config.alpha) for arm in arms],
@@ -85,13 +85,19 @@ def _setup(
     }
 
 
+def _split(plan: Plan, name: str, as_run: dict[str, Any]) -> dict[str, Any]:
+    """A finished run may have read the same rows under another name."""
+    return {**as_run, "name": plan.data.splits.get(name, plan.data.splits["train"]).name}
+
+
 def _arm(arm: Arm, outcomes: list[dict[str, Any]], scores: Scores, score: str, alpha: float) -> dict[str, Any]:
     estimate, validation = Estimate.of(scores), [each[f"eval_{score}"] for each in outcomes]
+    interval = estimate.interval(alpha, lowest=-1.0 if score == "spearman" else 0.0)
     infusions = [each["infusion"] for each in outcomes if each["infusion"]]
     return {
         "name": arm.name,
         "about": arm.about,
-        "test": {"mean": estimate.mean, "interval": estimate.interval(alpha), "by_seed": scores.by_seed.tolist()},
+        "test": {"mean": estimate.mean, "interval": interval, "by_seed": scores.by_seed.tolist()},
         "validation": {"mean": fmean(validation), "by_seed": validation},
         "test_means": {name: fmean(each[f"test_{name}"] for each in outcomes) for name in outcomes[0]["scores"]},
         "parameters": round(fmean(each["parameters"] for each in outcomes)),

@@ -85,11 +85,12 @@ class Estimate:
         parts = (self.seed_variance / self.seeds) ** 2 / (self.seeds - 1) + self.row_variance**2 / (self.groups - 1)
         return self.error**4 / parts if parts else self.seeds - 1
 
-    def interval(self, alpha: float) -> list[float] | None:
+    def interval(self, alpha: float, lowest: float = -1.0) -> list[float] | None:
+        """Cut to what a score can be, which matters with few seeds."""
         if not self.is_testable:
             return None
         reach = float(student.ppf(1 - alpha / 2, self.degrees_of_freedom)) * self.error
-        return [self.mean - reach, self.mean + reach]
+        return [min(self.mean, max(lowest, self.mean - reach)), max(self.mean, min(1.0, self.mean + reach))]
 
     @property
     def p_value(self) -> float | None:

@@ -57,7 +57,8 @@ def costs_table(setup: dict[str, Any]) -> Table:
     return Table(["arm", "what it is", "parameters", "one infusion", "one fine-tuning"], rows, 2)
 
 
-def setups_table(setups: Sequence[dict[str, Any]], alpha: float) -> Table:
+def setups_table(setups: Sequence[dict[str, Any]], alpha: float, narrow: bool = False) -> Table:
+    """`narrow` fits a terminal, without the arms' test scores and the interval."""
     backbone, subject = (arm["name"] for arm in setups[0]["arms"][:2])
     rows = [
         [
@@ -70,8 +71,17 @@ def setups_table(setups: Sequence[dict[str, Any]], alpha: float) -> Table:
         ]
         for setup in setups
     ]
-    headers = ["setup", "verdict", "validation", f"test: {backbone}", f"test: {subject}", "difference"]
-    return Table([*headers, f"{1 - alpha:.0%} interval"], rows, 2)
+    headers = [
+        "setup",
+        "verdict",
+        "validation",
+        f"test: {backbone}",
+        f"test: {subject}",
+        "difference",
+        f"{1 - alpha:.0%} interval",
+    ]
+    headers, *rows = ([*row[:3], row[5]] if narrow else row for row in (headers, *rows))
+    return Table(headers, rows, 2)
 
 
 def settings_table(settings: dict[str, Any]) -> Table:

@@ -47,7 +47,7 @@ def explain(judgement: Judgement, score: str, alpha: float, has_learned: bool = 
     if judgement.verdict == HURT:
         return f"{opening} That is more than chance explains."
     if first.estimate.seeds == 1:
-        return f"{opening} One seed cannot show how much of that is chance: run at least two more."
+        return f"{opening} One seed cannot show how much of that is chance: give --seeds three or more."
     if not first.estimate.is_testable:
         return f"{opening} The test set has under {FEWEST_GROUPS} independent rows, so no number of seeds would tell."
     is_alone_sure = (first.estimate.p_value or 0) < alpha

@@ -7,7 +7,7 @@ import hashlib
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -79,19 +79,20 @@ class TaskData:
         """Keep a share of the training rows, and as much of each class. A smaller share is part of a larger one."""
         data, rows = self._copy(), self.splits["train"].rows
         count = max(1, min(round(fraction * len(rows)), at_most or len(rows)))
-        strata = self._strata(_identity, seed)
-        by_turn = sorted((at / len(keys), key) for keys in strata for at, key in enumerate(keys))
-        kept = {key for _, key in by_turn[:count]}
-        data.splits["train"].drop(lambda row: None if _identity(row) in kept else "beyond the share to train on")
+        position = {id(row): at for at, row in enumerate(rows)}
+        strata = self._strata(lambda row: position[id(row)], seed)
+        by_turn = sorted((turn / len(each), at) for each in strata for turn, at in enumerate(each))
+        kept = {at for _, at in by_turn[:count]}
+        data.splits["train"].drop(lambda row: None if position[id(row)] in kept else "beyond the share to train on")
         return data._refitted() if count < len(rows) else data
 
     def digest(self) -> str:
-        """Of the task and its rows. Their places count too, since predictions name them."""
+        """The same for the same task and rows, whatever their files are called."""
         digest = hashlib.sha256(repr(self.task.stored()).encode())
         for name, split in sorted(self.splits.items()):
             digest.update(name.encode())
             for row in split.rows:
-                digest.update(repr(astuple(row)).encode())
+                digest.update(repr(replace(row, place="")).encode())
         return digest.hexdigest()
 
     def summary(self) -> dict[str, Any]:
@@ -133,11 +134,6 @@ def skip_unusable(split: Split, task: Task, training: bool) -> None:
         first, total = dropped[0], len(dropped) + len(split.rows)
         what = f"{task.why_skip(first, training)}" + (f" ({first.label!r})" if task.has_classes else "")
         raise InputError(f"{first.place}: {what}; {len(dropped):,} of the {total:,} rows are like that")
-
-
-def _identity(row: Item) -> tuple[str, ...]:
-    """Files in two folders may have one name, so a place alone does not tell rows apart."""
-    return (row.place, *row.content)
 
 
 def _require_rows(splits: dict[str, Split]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from typing import Any
 
 import torch
@@ -16,6 +17,8 @@ from .config import FinetuneConfig
 from .inputs import Encoder
 from .kinds import stored_task
 from .task import Task
+
+logger = logging.getLogger(__name__)
 
 UNTRAINED_REDUCTION = 16
 
@@ -53,6 +56,8 @@ def load_tuned(name: str) -> tuple[Any, Task, Encoder]:
 
 def _config_for(name: str, task: Task, untrained_adapter: bool) -> Any:
     stored = read_config(name)
+    if "knowfuse_task" in stored:
+        logger.info(f"{name} is already fine-tuned. Its encoder is kept, and its head starts anew.")
     with loading(name):
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
     if untrained_adapter:

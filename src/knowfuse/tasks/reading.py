@@ -53,7 +53,7 @@ class SplitReader:
     def add(self, records: Records, split: Split, labelled: bool) -> None:
         split.skips.extend(records.skips)
         if not records.rows:
-            raise InputError(f"{records.name}: no usable rows ({records.skips or 'it has only a header'})")
+            raise InputError(f"{records.name}: no usable rows ({str(records.skips) or 'it has only a header'})")
         columns = self._columns_of(records, labelled)
         self.kind = self.kind or next(kind for kind in TASKS.values() if kind.fits(records, columns))
         self.columns = self.columns or columns.roles

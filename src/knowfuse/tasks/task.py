@@ -130,7 +130,7 @@ class Task:
         if self.is_question:
             encoder.question(item)
         elif "pair" in self.columns and not item.pair:
-            raise InputError(f"{item.place}: this model needs a second text or a context")
+            raise InputError(f"{item.place}: this model needs a second text, as --pair or --context")
 
     def predict(self, items: Sequence[Item], encoder: Encoder, run: Run) -> list[Prediction]:
         logits = run([self.examples(item, encoder) for item in items])

@@ -113,8 +113,13 @@ class FinetuneTrainer(ExamplesTrainer):
 
     def _encode(self, name: str) -> list[Example]:
         per_row = [self.task.examples(row, self.encoder) for row in self.data.splits[name].rows]
+        all_ids, unknown = (
+            [example["input_ids"] for each in per_row for example in each],
+            self.encoder.tokenizer.unk_token_id,
+        )
         self.sizes[name] = {
-            "tokens": sum(example["input_ids"].size for each in per_row for example in each),
+            "tokens": sum(ids.size for ids in all_ids),
+            "unknown_tokens": sum(int((ids == unknown).sum()) for ids in all_ids),
             "at_max_length": sum(max(map(length_of, each)) >= self.encoder.max_length for each in per_row),
         }
         return [example for each in per_row for example in each]

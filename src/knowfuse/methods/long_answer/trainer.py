@@ -90,8 +90,9 @@ class LongAnswerTrainer(InfusionTrainer):
         super().__init__(
             backbone, args, train_dataset=examples, data_collator=collator, processing_class=tokenizer, **kwargs
         )
+        objective = f"{args.answer} answers" if args.objective == "answer" else "plain MLM"
         logger.info(
-            f"Training on {len(split.train):,} of {len(lexicon):,} records with {args.answer} answers. "
+            f"Training on {len(split.train):,} of {len(lexicon):,} records with {objective}. "
             f"Held out for the probe: {split.num_held_out:,} (--probe_fraction 0 holds out none)."
         )
 

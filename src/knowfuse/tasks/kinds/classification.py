@@ -15,6 +15,7 @@ from ..columns import Columns
 from ..items import Item, Split
 from ..options import TaskOptions
 from ..records import Records, Rows, is_nested, text_of
+from ..tags import TAG
 from ..task import Prediction, Task, probabilities
 
 if TYPE_CHECKING:
@@ -58,6 +59,8 @@ class Classification(Task):
                 f"{train.name}: {len(spellings):,} labels for {len(train.rows):,} rows are no classes; "
                 "check --label_column and --task"
             )
+        if not options.task:
+            _check_are_classes(train.name, set(spellings.values()))
         # Numbers in their own order, so that the label 10 is the logit 10.
         keys = sorted(spellings, key=lambda key: (key.zfill(20) if key.isdecimal() else key, key))
         return cls([spellings[key] for key in keys], train.columns)
@@ -95,6 +98,17 @@ class Classification(Task):
 
     def reference(self, item: Item) -> str:
         return self.labels[self.positions[_key(item.label)]]
+
+
+def _check_are_classes(name: str, labels: set[str]) -> None:
+    override = "if they are classes, give --task classification"
+    if "O" in labels and all(map(TAG.fullmatch, labels)) and any(len(label) > 1 for label in labels):
+        raise InputError(
+            f"{name}: the labels are entity tags, which take CoNLL columns or a row per sentence; {override}"
+        )
+    for label in sorted(labels):
+        if len(parts := re.split(r"\s*[|;,、]\s*", label)) > 1 and set(parts) <= labels:
+            raise InputError(f"{name}: {label!r} is several labels, which take ## between them; {override}")
 
 
 def _key(label: str) -> str:

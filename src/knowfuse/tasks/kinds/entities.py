@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ from ..task import Prediction, Run, Task
 if TYPE_CHECKING:
     from ..inputs import Encoder, Example, Windows
 
+_INSIDE_WORD = re.compile("[A-Za-z0-9]{2}")
 _FORMS = "[start, end, type], objects with start, end and type, CLUENER's mapping, or a tag for each token"
 
 
@@ -58,6 +60,12 @@ class Entities(Task):
     def of(cls, train: Split, options: TaskOptions) -> Task:
         if not (types := sorted({span.type for row in train.rows for span in row.label})):
             raise InputError(f"{train.name}: no row has an entity")
+        ends = [(row, row.text[span.end - 1 : span.end + 1]) for row in train.rows for span in row.label]
+        if 2 * len(cut := [row for row, around in ends if _INSIDE_WORD.fullmatch(around)]) > len(ends):
+            raise InputError(
+                f"{cut[0].place}: {len(cut):,} of {len(ends):,} entities end inside a word; "
+                "an end must be the offset after the last character"
+            )
         return cls(types, train.columns)
 
     def out_of_reach(self, item: Item) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
@@ -79,7 +80,9 @@ class ExtractiveQA(Task):
 
     def why_skip(self, item: Item, training: bool) -> str | None:
         """Scoring compares texts, and needs no offset."""
-        return "answer that does not match its offset" if training and item.label and not _taught(item) else None
+        return (
+            "answer that is not at its place in the context" if training and item.label and not _taught(item) else None
+        )
 
     def group(self, item: Item) -> str:
         return item.content[1]
@@ -140,7 +143,12 @@ def _answers(cell: Any, start: Any, context: str, place: str) -> tuple[Answer, .
 
 def _located(value: Any, offset: Any, context: str, place: str) -> Answer:
     text = value if isinstance(value, str) else text_of(value)
-    start = offset_of(offset, place) if text_of(offset) else context.find(text)
+    if not text_of(offset):
+        found = re.search(re.escape(text.strip()), context) or re.search(
+            re.escape(text.strip()), context, re.IGNORECASE
+        )
+        return Answer(text.strip(), found.start() if found else -1)
+    start = offset_of(offset, place)
     is_there = start >= 0 and context.startswith(text, start)
     return Answer(text.strip(), start + len(text) - len(text.lstrip()) if is_there else -1)
 

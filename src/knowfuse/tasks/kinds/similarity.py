@@ -1,4 +1,4 @@
-"""A number for a pair of texts (STS-B), by regression."""
+"""A number for a pair of texts (STS-B) or for one, by regression."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...errors import InputError
+from ...knowledge.records import label_of
 from ..columns import Columns, has_fractions
 from ..items import Item, Split
 from ..options import TaskOptions
@@ -37,14 +38,14 @@ class Similarity(Task):
     @classmethod
     def fits(cls, records: Records, columns: Columns) -> bool:
         """Whole numbers under another header are classes, as in KUAKE-QQR."""
-        return bool(columns.pair) and (has_fractions(records, columns.label) or super().fits(records, columns))
+        return has_fractions(records, columns.label) or (bool(columns.pair) and super().fits(records, columns))
 
     @classmethod
     def read_label(cls, place: str, cell: Any) -> float | None:
         if not (text := text_of(cell)):
             return None
         try:
-            score = float(text.replace(",", "."))
+            score = float(label_of(text).replace(",", "."))
         except ValueError:
             score = math.nan
         if not math.isfinite(score):
