@@ -22,6 +22,7 @@ def test_every_kind_has_rows_here():
 def test_each_kind_learns_and_its_saved_model_predicts_what_was_scored(make_finetuner, tiny_bert, kind):
     rows, tested = [row for at, row in enumerate(ROWS[kind]) if at % 7], ROWS[kind][::7]
     settings = {"learning_rate": 3e-3, "num_train_epochs": 30, "patience": 30, "per_device_train_batch_size": 8}
+    settings["metric_for_best_model"] = "accuracy" if kind == "similarity" else None
     trainer = make_finetuner(rows, None, tested, model=tiny_bert, max_length=24, doc_stride=4, **settings)
     results, folder = trainer.finetune(), Path(trainer.args.output_dir)
     assert results["task"] == kind
