@@ -4,7 +4,7 @@ from scipy import stats
 
 from knowfuse import metrics
 from knowfuse.comparison.statistics import Estimate, Resampler, Scores, holm
-from knowfuse.comparison.verdicts import judge
+from knowfuse.comparison.verdicts import Difference, Judgement, judge
 from knowfuse.comparison.wording import explain
 
 pytestmark = pytest.mark.any_version
@@ -111,6 +111,7 @@ def test_the_seeds_that_would_tell_are_those_of_a_power_table():
     # For a difference of one standard deviation, a paired t-test at 5% has 80% power from 10 pairs on.
     assert Estimate(0.01, 0.01**2, 0, 3, 500).would_tell(0.05) == (10, 1)
     assert Estimate(0.01, 0.001**2, 0.01**2, 3, 500).would_tell(0.05) == (3, 10)
+    assert Estimate(0.01, 0.05**2, 0, 3, 500).would_tell(0.05) == (200, 1)
     assert Estimate(0.0, 0.01**2, 0, 3, 500).would_tell(0.05) is None
 
 
@@ -125,3 +126,10 @@ def test_the_seeds_that_would_tell_are_those_of_a_power_table():
 def test_cannot_tell_says_what_would(backbone, infused, words):
     (judgement,) = judge([{"backbone": backbone, "infused": infused}], (), 0.05)
     assert judgement.verdict == "cannot tell" and words in explain(judgement, "accuracy", 0.05)
+
+
+def test_what_would_tell_covers_every_difference_that_is_in_the_way():
+    """The weaker difference is with the control, and needs seeds. That with the backbone needs test rows."""
+    over_backbone = Difference("infused", "backbone", Estimate(0.015, 0.001**2, 0.01**2, 3, 500))
+    over_control = Difference("infused", "shuffled", Estimate(0.01, 0.02**2, 0, 3, 500))
+    assert Judgement("cannot tell", over_control, [over_backbone, over_control], 0.05).would_tell == (35, 5)

@@ -120,7 +120,7 @@ class Estimate:
 
 def _seed_counts(now: int, times: int) -> list[int]:
     """With the same test set there must be at least one more. Large counts are round, as they are rough."""
-    counts = [*range(2, 31), *range(35, 101, 5)] + ([*range(150, MOST_SEEDS + 1, 50)] if times == 100 else [])
+    counts = [*range(2, 31), *range(35, 101, 5), *range(150, MOST_SEEDS + 1, 50)]
     return [count for count in sorted({now, *counts}) if count >= now + (times == 1)]
 
 

@@ -43,9 +43,16 @@ class Judgement:
 
     @cached_property
     def would_tell(self) -> tuple[int, int] | None:
-        """The seeds in all and the multiple of the test rows, where the deciding difference is one that is open."""
-        is_open = self.deciding.verdict == CANNOT_TELL and self.deciding.estimate.is_testable
-        return self.deciding.estimate.would_tell(self.alpha_per_test) if is_open else None
+        """The seeds in all, and the multiple of the test rows, that would settle each difference that is in the way."""
+        if self.deciding.verdict != CANNOT_TELL or not self.deciding.estimate.is_testable:
+            return None
+        own = [each for each in self.differences if each.arm == self.deciding.arm and each.verdict == CANNOT_TELL]
+        # A loss needs no control to count, and one to a control leaves nothing to gain.
+        in_the_way = own if self.deciding.estimate.mean > 0 else [self.deciding]
+        needs = [need for each in in_the_way if (need := each.estimate.would_tell(self.alpha_per_test))]
+        if len(needs) < len(in_the_way):
+            return None
+        return max(seeds for seeds, _ in needs), max(times for _, times in needs)
 
 
 def judge(setups: Sequence[Mapping[str, Scores]], controls: Collection[str], alpha: float) -> list[Judgement]:

@@ -91,6 +91,6 @@ def _what_would_tell(judgement: Judgement) -> str:
     (seeds, times), now = judgement.would_tell, judgement.deciding.estimate.seeds
     more = f"{seeds - now} more seed{'s' * (seeds - now != 1)}"
     if times == 1:
-        return f"If that difference is real, about {more} would tell."
+        return f"If the scores so far hold, about {more} would tell."
     needed = f"a test set {times} times as large" + (f" and about {more}" if seeds > now else "")
-    return f"More seeds alone would not tell: if that difference is real, it would take {needed}."
+    return f"More seeds alone would not tell: if the scores so far hold, it would take {needed}."
