@@ -55,6 +55,17 @@ class Fusion(nn.Module):
         self.softmax = nn.Softmax(-1)
 
     def forward(self, states: torch.Tensor, adapters: Sequence[Any]) -> torch.Tensor:
+        layers = [self.key, *(layer for each in adapters for layer in (each.down, each.up))]
+        # LoRA and quantization replace layers with ones whose `weight` is not all that they do.
+        is_plain = all(type(layer) in (nn.Linear, ZeroLinear) for layer in layers)
+        return self.value(self._from_weights(states, adapters) if is_plain else self._from_outputs(states, adapters))
+
+    def _from_outputs(self, states: torch.Tensor, adapters: Sequence[Any]) -> torch.Tensor:
+        outputs = torch.stack([each(states) for each in adapters], dim=-2)  # (B, T, N, H)
+        scores = (self.query(states)[..., None, :] * self.key(outputs)).sum(-1)
+        return (self.softmax(self.dropout(scores))[..., None] * outputs).sum(-2)
+
+    def _from_weights(self, states: torch.Tensor, adapters: Sequence[Any]) -> torch.Tensor:
         # Narrower adapters are filled up with units that stay zero.
         down = pad_sequence([each.down.weight for each in adapters], batch_first=True)  # (N, R, H)
         down_bias = pad_sequence([each.down.bias for each in adapters], batch_first=True)  # (N, R)
@@ -69,7 +80,7 @@ class Fusion(nn.Module):
         # The same for every adapter, yet it counts: dropout acts on the scores, before the softmax.
         scores = scores + (query @ self.key.bias)[..., None]
         weights = self.softmax(self.dropout(scores)).to(inner.dtype)  # (B, T, N)
-        return self.value((weights[..., None] * inner).flatten(-2) @ up + weights @ up_bias)
+        return (weights[..., None] * inner).flatten(-2) @ up + weights @ up_bias
 
     def drift(self) -> torch.Tensor:
         """The squared distance of the value matrix from the identity."""

@@ -35,10 +35,9 @@ class Composer(nn.Module):
         self.register_buffer("part_ids", torch.zeros(config.num_code_points, config.structure_length, dtype=torch.int))
 
     def sum_of_parts(self, part_ids: torch.Tensor) -> torch.Tensor:
-        weights = part_weights(part_ids).to(self.centre.dtype)
-        return functional.embedding_bag(
-            part_ids, self.parts.weight, mode="sum", per_sample_weights=weights, padding_idx=0
-        )
+        # Not `embedding_bag`, which becomes a loop over the characters in ONNX.
+        weights = (part_weights(part_ids) * (part_ids != 0)).to(self.centre.dtype)
+        return (self.parts(part_ids) * weights[..., None]).sum(-2)
 
     def forward(self, part_ids: torch.Tensor) -> torch.Tensor:
         """`(N, H)` embeddings from the parts alone."""

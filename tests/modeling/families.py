@@ -1,9 +1,22 @@
 """The model classes that the checkpoint suite holds to its promises. A new one is a line in `FAMILIES`."""
 
+import os
+import sys
 from dataclasses import dataclass, field
 from typing import Any
 
+import torch
+
 from tests import samples
+
+# A checkpoint may have added 龘 to its vocabulary, and may compose 靐.
+TEXTS = ["the bank and the 龘 river today", "flu 靐"]
+# `make test` adds an environment with the other major version of transformers.
+STRANGERS = [sys.executable, *filter(None, [os.environ.get("KNOWFUSE_OTHER_PYTHON")])]
+
+
+def same(actual, expected, tolerance=1e-5):
+    torch.testing.assert_close(torch.as_tensor(actual), torch.as_tensor(expected), atol=tolerance, rtol=tolerance)
 
 
 @dataclass(frozen=True)
@@ -71,7 +84,5 @@ ONE_SGD_STEP = {
 TWO_SGD_STEPS = {**ONE_SGD_STEP, "max_steps": 2, "learning_rate": 0.1}
 
 if __name__ == "__main__":
-    import sys
-
     name, backbone, output_dir = sys.argv[1:]
     FAMILIES[name].trainer(backbone, output_dir, per_device_train_batch_size=16, **TWO_SGD_STEPS).infuse()

@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 import torch
@@ -14,35 +13,12 @@ from safetensors.torch import load_file
 from torch.testing import assert_close
 
 import knowfuse
-from tests.modeling.families import FAMILIES, ONE_SGD_STEP, TWO_SGD_STEPS
-from tests.samples import stir
+from tests.modeling.families import ONE_SGD_STEP, STRANGERS, TEXTS, TWO_SGD_STEPS, same
 
-# A checkpoint may have added 龘 to its vocabulary, and may compose 靐.
-TEXTS = ["the bank and the 龘 river today", "flu 靐"]
 HEADS = [
     f"AutoModelFor{task}"
     for task in ("SequenceClassification", "TokenClassification", "QuestionAnswering", "MultipleChoice", "MaskedLM")
 ]
-# `make test` adds an environment with the other major version of transformers.
-STRANGERS = [sys.executable, *filter(None, [os.environ.get("KNOWFUSE_OTHER_PYTHON")])]
-
-
-def same(actual, expected, tolerance=1e-5):
-    assert_close(torch.as_tensor(actual), torch.as_tensor(expected), atol=tolerance, rtol=tolerance)
-
-
-@pytest.fixture(scope="module", params=FAMILIES)
-def run(request, tiny_bert, tmp_path_factory):
-    family, folder = FAMILIES[request.param], tmp_path_factory.mktemp("checkpoint")
-    trainer = family.trainer(tiny_bert, folder)
-    trainer.infuse()
-    if family.method == "adapter_fusion":
-        stir(trainer.model).save_pretrained(folder)
-    inputs = trainer.processing_class(TEXTS, padding=True, return_tensors="pt")
-    states = trainer.model.eval()(**inputs).last_hidden_state.detach()
-    return SimpleNamespace(
-        name=request.param, family=family, folder=folder, trainer=trainer, inputs=inputs, states=states
-    )
 
 
 @pytest.fixture(scope="module", params=STRANGERS, ids=["this", "other"][: len(STRANGERS)])
@@ -90,12 +66,6 @@ def test_2_the_first_output_is_the_hidden_states(run, stranger):
     assert next(iter(run.trainer.model(**run.inputs))) == "last_hidden_state"
     same(run.trainer.model(**run.inputs, return_dict=False)[0], run.states)
     same(stranger["features"], run.states[:1])
-
-
-def test_2_sentence_transformers_pools_those_states(run):
-    sentence_transformers = pytest.importorskip("sentence_transformers")
-    model = sentence_transformers.SentenceTransformer(str(run.folder), trust_remote_code=True, device="cpu")
-    same(model.encode(TEXTS)[0], run.states[0].mean(0))
 
 
 @pytest.mark.parametrize("head", HEADS)

@@ -1,0 +1,20 @@
+from types import SimpleNamespace
+
+import pytest
+
+from tests.modeling.families import FAMILIES, TEXTS
+from tests.samples import stir
+
+
+@pytest.fixture(scope="module", params=FAMILIES)
+def run(request, tiny_bert, tmp_path_factory):
+    family, folder = FAMILIES[request.param], tmp_path_factory.mktemp("checkpoint")
+    trainer = family.trainer(tiny_bert, folder)
+    trainer.infuse()
+    if family.method == "adapter_fusion":
+        stir(trainer.model).save_pretrained(folder)
+    inputs = trainer.processing_class(TEXTS, padding=True, return_tensors="pt")
+    states = trainer.model.eval()(**inputs).last_hidden_state.detach()
+    return SimpleNamespace(
+        name=request.param, family=family, folder=folder, trainer=trainer, inputs=inputs, states=states
+    )
