@@ -49,7 +49,7 @@ def draw_setups(setups: Sequence[dict[str, Any]], path: Path) -> None:
         _label_rows(
             left, names, " or ".join(dict.fromkeys(setup["score_title"] for setup in setups)) + " on the test set"
         )
-        _label_rows(right, names, shortened(f"{first['arm']} − backbone") + ", in points (grey: cannot tell)")
+        _label_rows(right, names, shortened(f"{first['arm']} − backbone") + ", in points\n(grey: cannot tell)")
         figure.legend(*left.get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False)
 
 
