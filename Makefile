@@ -7,11 +7,15 @@ INSTALL := -m pip install --quiet --constraint constraints.txt
 IN_PARALLEL := --numprocesses 2 --dist loadfile
 OLDEST_TRANSFORMERS := transformers==4.57.6
 
-.PHONY: quickstart test lint test-oldest test-long
+.PHONY: quickstart checkpoints test lint test-oldest test-long
 
 quickstart: $(VENV)/quickstart.installed  ## Infuse the Human Phenotype Ontology into a small BERT
 	rm -rf build/quickstart
 	$(BIN)/python examples/quickstart.py build/quickstart
+
+checkpoints: $(VENV)/checkpoints.installed  ## Train, check and publish each method's reference checkpoint
+	$(if $(NAMESPACE),,$(error Give your user or organization on the Hub: make checkpoints NAMESPACE=name))
+	$(BIN)/python tools/reference_checkpoints.py $(NAMESPACE) $(FLAGS)
 
 test: $(VENV)/test.installed $(OLDEST_VENV)/bare.installed  ## All tests; checkpoints also load under the oldest transformers
 	KNOWFUSE_OTHER_PYTHON=$(abspath $(OLDEST_VENV))/bin/python $(BIN)/pytest $(IN_PARALLEL) $(PYTEST_FLAGS)

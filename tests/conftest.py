@@ -3,6 +3,8 @@ import os
 import pytest
 
 from tests import samples
+from tests.hub.stand_in import Hub
+from tests.hub.user import User
 from tests.umls_sample import CONCEPTS, link, write_umls
 
 os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
@@ -118,3 +120,23 @@ def structure_run(make_structure_trainer):
     trainer = make_structure_trainer(max_steps=150, learning_rate=5e-3, probe_fraction=0.3, sampled_characters=8)
     trainer.report = trainer.infuse()
     return trainer
+
+
+@pytest.fixture(scope="session")
+def hub_server():
+    with Hub() as server:
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def hub(hub_server):
+    yield hub_server
+    hub_server.faults.clear()
+
+
+@pytest.fixture(scope="session")
+def user(hub_server, tmp_path_factory):
+    user = User(hub_server, tmp_path_factory.mktemp("home"))
+    with user.process:
+        yield user

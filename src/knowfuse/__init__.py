@@ -9,6 +9,7 @@ from .errors import InputError
 
 if TYPE_CHECKING:
     from .comparison import Comparison, ComparisonConfig
+    from .hub.publishing import Publication, publish
     from .knowledge import Attribute, Lexicon, LexiconOptions, Sense
     from .knowledge.corpora import Corpus, CorpusOptions
     from .knowledge.graphs import Graph, GraphOptions
@@ -66,6 +67,7 @@ __all__ = [
     "LongAnswerPromptConfig",
     "LongAnswerTokenizer",
     "LongAnswerTrainer",
+    "Publication",
     "Sense",
     "StructureConfig",
     "StructureEmbeddingsConfig",
@@ -78,12 +80,14 @@ __all__ = [
     "TaskPredictor",
     "export",
     "join_adapters",
+    "publish",
     "rank_tails",
 ]
 
 # Importing torch takes seconds, and reading knowledge does not need it, so names are imported on first use.
 _HOMES = {
     "comparison": ("Comparison", "ComparisonConfig"),
+    "hub.publishing": ("Publication", "publish"),
     "knowledge": ("Attribute", "Lexicon", "LexiconOptions", "Sense"),
     "knowledge.corpora": ("Corpus", "CorpusOptions"),
     "knowledge.graphs": ("Graph", "GraphOptions"),

@@ -8,7 +8,7 @@ from ..comparison import Comparison, ComparisonConfig
 from ..comparison.report import HTML_FILE, MARKDOWN_FILE
 from ..comparison.setups import KnowledgeSources, TaskSources
 from ..comparison.tables import arms_table, differences_table, setups_table
-from ..comparison.wording import duration
+from ..figures import duration
 from ..tasks.config import FinetuneConfig
 from . import task_report
 from .compare_flags import StageFlags, as_words, flags_in

@@ -12,6 +12,7 @@ from ..knowledge.corpora import Corpus, CorpusOptions
 from ..knowledge.graphs import Graph, GraphOptions
 from ..knowledge.graphs.guess import looks_like_graph
 from ..knowledge.grouping import Grouping, GroupingOptions
+from ..knowledge.hub_data import fetch
 from ..knowledge.structures import StructureOptions, StructureTable
 from ..knowledge.structures.rows import looks_like_structures
 from ..knowledge.structures.table import DEFAULT_TABLE
@@ -33,7 +34,7 @@ def run(argv: list[str]) -> None:
         description="Show what is read from knowledge or a task, what is skipped, and how a graph splits into groups.",
         allow_abbrev=False,
     )
-    parser.add_argument("files", nargs="*", metavar="FILE", help="files or folders")
+    parser.add_argument("files", nargs="*", metavar="FILE", help="files, folders or Hub ids")
     parser.add_argument("--knowledge", nargs="+", metavar="FILE", help="the same, as `infuse` takes them")
     parser.add_argument("--corpus", nargs="+", help="text to hold against a table of character structures")
     parser.add_argument("--method", choices=_KINDS, help="read as this method would. Default: by the files and flags")
@@ -66,7 +67,8 @@ def _method(flags: argparse.Namespace) -> str:
     if for_lexicon and for_graph:
         raise InputError(f"--{min(for_lexicon)} is for a lexicon and --{min(for_graph)} for a graph; give one of them")
     options = GraphOptions(**values_for(GraphOptions, flags))
-    paths = [] if for_lexicon or for_graph else [Path(file).expanduser() for file in flags.files]
+    files = [] if for_lexicon or for_graph else fetch(flags.files, flags.dataset_config).sources
+    paths = [Path(file).expanduser() for file in files]
     if paths and looks_like_structures(paths[0], options):
         return "structure"
     is_graph = for_graph or any(looks_like_graph(path, options) for path in paths)

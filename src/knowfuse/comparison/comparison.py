@@ -13,7 +13,11 @@ import torch.distributed
 from filelock import FileLock, Timeout
 
 from ..errors import InputError
-from ..training.output import check_output_dir, write_json
+from ..figures import duration
+from ..hub.card import write_card
+from ..hub.compared import part_about
+from ..hub.saved import CONFIG_FILE, Saved
+from ..training.output import COMPARISON_FILE, check_output_dir, write_json
 from .arms import arms_of
 from .config import ComparisonConfig
 from .forecast import forecast
@@ -22,11 +26,9 @@ from .planning import Planner
 from .report import write_reports
 from .results import results_of
 from .setups import setups_of
-from .wording import duration
 
 logger = logging.getLogger(__name__)
 
-RESULTS_FILE = "comparison.json"
 MARKER_FILE, LOCK_FILE = ".comparison", ".comparison.lock"
 
 
@@ -55,7 +57,7 @@ class Comparison:
         variants: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> None:
         self.config, self.folder, self.arms = config, Path(config.output_dir), arms_of(config)
-        if not ((self.folder / MARKER_FILE).exists() or (self.folder / RESULTS_FILE).exists()):
+        if not ((self.folder / MARKER_FILE).exists() or (self.folder / COMPARISON_FILE).exists()):
             check_output_dir(self.folder)
         planner = Planner(config, self.arms)
         self.plans = [planner.plan(setup) for setup in setups_of(config.method, settings, sweep or {}, variants or {})]
@@ -86,9 +88,15 @@ class Comparison:
             self._work_through({job: expected.get(job, 0.0) for job in self.pending()})
             results = results_of(self.config, self.arms, self.plans)
             if self.is_main_process:
-                write_json(self.folder / RESULTS_FILE, results)
+                write_json(self.folder / COMPARISON_FILE, results)
                 write_reports(results, self.folder)
+                self._add_to_cards(results)
         return results
+
+    def _add_to_cards(self, results: dict[str, Any]) -> None:
+        for job in dict.fromkeys(job for run in self.runs() for job in (run, run.infusion) if job):
+            if (job.folder / CONFIG_FILE).exists():
+                write_card(job.folder, part_about(Saved(job.folder), results, self.folder))
 
     def _work_through(self, expected: dict[Job, float]) -> None:
         """The time left is corrected by how long the finished jobs of each stage took."""

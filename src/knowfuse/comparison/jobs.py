@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
+from ..hub.saved import Saved
 from ..methods.trainer import InfusionTrainer
 from ..tasks.config import FinetuneConfig
 from ..tasks.data import TaskData
-from ..tasks.trainer import RESULTS_FILE, FinetuneTrainer
-from ..training.output import REPORT_FILE, write_json
+from ..tasks.trainer import FinetuneTrainer
+from ..training.output import REPORT_FILE, RESULTS_FILE, write_json
 
 RUN_FILE = "run.json"
 
@@ -68,9 +69,10 @@ class InfusionJob(Job):
             super().clear()
 
     def outcome(self) -> dict[str, Any]:
-        report = json.loads((self.folder / REPORT_FILE).read_bytes())
-        probe = {key: report["probe"].get(key) for key in ("metric", "n", "baseline", "before", "after")}
-        return {"folder": f"{self.folder.parent.name}/{self.folder.name}", **report["training"], "probe": probe}
+        saved = Saved(self.folder)
+        probe = {key: saved.report["probe"].get(key) for key in ("metric", "n", "baseline", "before", "after")}
+        about = {"folder": f"{self.folder.parent.name}/{self.folder.name}", "digest": saved.infusions[-1]["digest"]}
+        return {**about, **saved.report["training"], "probe": probe}
 
 
 @dataclass(eq=False)

@@ -11,14 +11,16 @@ from typing import Any
 
 from ..errors import InputError
 from ..knowledge.corpora import Corpus, CorpusOptions
+from ..knowledge.hub_data import with_split
 from ..knowledge.readers import is_path
 from ..methods import trainer_for
 from ..tasks.config import FinetuneConfig
 from ..tasks.data import TaskData
 from ..tasks.options import TaskOptions
+from ..training.loading import model_digest
 from .arms import Arm
 from .config import ComparisonConfig
-from .fingerprints import fingerprint, model_digest
+from .fingerprints import fingerprint
 from .jobs import FinetuneJob, InfusionJob
 from .setups import KnowledgeSources, Setup, TaskSources, values_in
 
@@ -96,7 +98,7 @@ class Planner:
         if train_file is None:
             raise InputError("--train_file must be given")
         if test_file is None:
-            validation_file, test_file = None, validation_file
+            validation_file, test_file = None, with_split(validation_file, "validation")
         data = TaskData.load(train_file, validation_file, test_file, **options)
         return (
             data if "test" in data.splits else data.with_split_off("test", self.config.test_fraction, TEST_SPLIT_SEED)

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import base64
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from ..figures import points
+from ..markdown import escaped, markdown_table
 from .plots import draw_setup, draw_setups
-from .tables import Table, arms_table, costs_table, differences_table, settings_table, setups_table
-from .wording import points
+from .tables import arms_table, costs_table, differences_table, settings_table, setups_table
 
 MARKDOWN_FILE, HTML_FILE, PLOTS_FOLDER = "report.md", "report.html", "plots"
 TITLE = "Did the knowledge help?"
-_MARKUP = re.compile(r"[\\`*\[\]<>|#&~$!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 
 # Its kind, and what it shows: a heading, verdict, text, table or plot.
 Block = tuple[str, Any]
@@ -92,19 +91,9 @@ def _method(results: dict[str, Any]) -> Iterator[str]:
 def _markdown(block: Block) -> str:
     kind, content = block
     if kind == "table":
-        return _markdown_table(content)
+        return markdown_table(*content)
     if kind == "plot":
         return f"![{content[1]}]({PLOTS_FOLDER}/{content[0].name})"
     if kind == "verdict":
-        return f"**{content[0].capitalize()}.** {_escaped(content[1])}"
-    return "## " * (kind == "heading") + _escaped(content)
-
-
-def _markdown_table(table: Table) -> str:
-    rule = ["---" if at < table.numbers_from else "--:" for at in range(len(table.headers))]
-    lines = [list(map(_escaped, table.headers)), rule, *(list(map(_escaped, row)) for row in table.rows)]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-
-
-def _escaped(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+        return f"**{content[0].capitalize()}.** {escaped(content[1])}"
+    return "## " * (kind == "heading") + escaped(content)

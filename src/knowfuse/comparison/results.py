@@ -9,7 +9,9 @@ from typing import Any
 
 from .. import metrics
 from ..tasks.trainer import predictions_file
-from ..training.loading import public_name
+from ..training.formats import VERSIONS
+from ..training.loading import model_digest, public_name
+from ..training.output import COMPARISON_FILE
 from .arms import Arm
 from .config import ComparisonConfig
 from .jobs import FinetuneJob
@@ -18,8 +20,6 @@ from .setups import published
 from .statistics import Estimate, Resampler, Scores
 from .verdicts import CANNOT_TELL, Judgement, judge
 from .wording import ONE_INFUSION, explain, summarize
-
-FORMAT_VERSION = 1
 
 
 def results_of(config: ComparisonConfig, arms: list[Arm], plans: Sequence[Plan]) -> dict[str, Any]:
@@ -31,7 +31,7 @@ def results_of(config: ComparisonConfig, arms: list[Arm], plans: Sequence[Plan])
         chosen = max(setups, key=lambda setup: setup["arms"][1]["validation"]["mean"])
     verdicts = {setup["verdict"] for setup in ([chosen] if chosen else setups)}
     return {
-        "format_version": FORMAT_VERSION,
+        "format_version": VERSIONS[COMPARISON_FILE],
         "verdict": verdicts.pop() if len(verdicts) == 1 else CANNOT_TELL,
         "explanation": summarize(setups, chosen),
         "chosen_setup": chosen["name"] if chosen else None,
@@ -87,7 +87,8 @@ def _setup(
 
 def _split(plan: Plan, name: str, as_run: dict[str, Any]) -> dict[str, Any]:
     """A finished run may have read the same rows under another name."""
-    return {**as_run, "name": plan.data.splits.get(name, plan.data.splits["train"]).name}
+    split = plan.data.splits.get(name, plan.data.splits["train"])
+    return {**as_run, "name": split.name, "datasets": split.datasets}
 
 
 def _arm(arm: Arm, outcomes: list[dict[str, Any]], scores: Scores, score: str, alpha: float) -> dict[str, Any]:
@@ -97,6 +98,7 @@ def _arm(arm: Arm, outcomes: list[dict[str, Any]], scores: Scores, score: str, a
     return {
         "name": arm.name,
         "about": arm.about,
+        "checkpoint_digest": arm.checkpoint and model_digest(arm.checkpoint),
         "test": {"mean": estimate.mean, "interval": interval, "by_seed": scores.by_seed.tolist()},
         "validation": {"mean": fmean(validation), "by_seed": validation},
         "test_means": {name: fmean(each[f"test_{name}"] for each in outcomes) for name in outcomes[0]["scores"]},

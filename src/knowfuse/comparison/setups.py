@@ -12,6 +12,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..knowledge.corpora import CorpusOptions
+from ..knowledge.hub_data import HubData
 from ..methods import trainer_for
 from ..settings import Checked, setting
 from ..tasks.config import FinetuneConfig
@@ -25,11 +26,13 @@ MOST_SETUPS = 200
 _MACHINE = ("bf16", "fp16", "tf32", "use_cpu", "disable_tqdm", "report_to", "gradient_checkpointing", "torch_compile")
 # Infusion has these from `TrainingArguments`, and no use for them.
 _VALIDATION = ("metric_for_best_model", "eval_strategy", "eval_steps")
+_SOURCES = ("_file", "_dir", "knowledge", "corpus", "network")
 _OURS = {
     "output_dir": "each run gets its own folder in --output_dir",
     "seed": "give --seeds",
     "untrained_adapter": "it is one of --arms",
     "resume_from_checkpoint": "the same command resumes",
+    "push_to_hub": "run `knowfuse publish` on the model that you choose, with --comparison",
     "method": "one comparison has one --method",
 }
 
@@ -132,12 +135,14 @@ def published(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 def _published(name: str, value: Any) -> Any:
     if isinstance(value, list | tuple) and all(isinstance(each, os.PathLike | str) for each in value):
-        if not name.endswith("corpus") or all(Path(each).exists() for each in value[:1]):
+        if not name.endswith("corpus") or all(HubData.parse(each) or Path(each).exists() for each in value[:1]):
             return [_published(name, each) for each in value]
     elif name == MODEL:
         return public_name(str(value))
+    elif name.endswith(_SOURCES) and HubData.parse(value):
+        return value
     elif isinstance(value, os.PathLike | str):
-        return Path(value).name if name.endswith(("_file", "_dir", "knowledge", "corpus", "network")) else str(value)
+        return Path(value).name if name.endswith(_SOURCES) else str(value)
     elif isinstance(value, int | float | None) or name.endswith("_kwargs"):
         return value
     return type(value).__name__

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from .wording import duration, points, probability, span
+from ..figures import duration, points, probability, span
 
 
 class Table(NamedTuple):

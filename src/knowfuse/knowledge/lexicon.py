@@ -10,6 +10,7 @@ from random import Random
 from typing import Any
 
 from ..errors import InputError
+from .hub_data import fetch
 from .options import LexiconOptions
 from .readers import is_path, read_source
 from .records import Attribute, Entry, Record, Sense, clean, label_of
@@ -34,10 +35,11 @@ class Lexicon:
     used: int = 0
     skips: Skips = field(default_factory=Skips)
     sources: list[dict[str, object]] = field(default_factory=list)
+    datasets: list[dict[str, Any]] = field(default_factory=list)
 
     @classmethod
     def load(cls, *sources: Any, **options: Any) -> Lexicon:
-        """Read files, WordNet folders, data sets, data frames or lists of dicts into one lexicon.
+        """Read files, WordNet folders, Hub ids, data sets, data frames or lists of dicts into one lexicon.
 
         `options` are the fields of `LexiconOptions`. Raises `InputError` for a source that gives no record.
         """
@@ -46,8 +48,9 @@ class Lexicon:
             sources = tuple(sources[0])
         if not sources:
             raise InputError("no knowledge was given")
-        lexicon, collector = cls(), _Collector(settings.categories)
-        for source in sources:
+        fetched = fetch(sources, settings.dataset_config)
+        lexicon, collector = cls(datasets=fetched.datasets), _Collector(settings.categories)
+        for source in fetched.sources:
             name, reading = read_source(source, settings)
             lexicon.sources.append({"name": name, **reading.details})
             lexicon._add(name, reading.entries, collector)

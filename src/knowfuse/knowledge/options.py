@@ -18,6 +18,7 @@ class FileOptions:
     encoding: str | None = setting(None, "The text encoding, such as utf-8 or gbk. Default: detected.")
     delimiter: str | None = setting(None, "The character between cells, or 'tab'. Default: detected.")
     sheet: str | None = setting(None, "The sheet to read, in a workbook with several.")
+    dataset_config: str | None = setting(None, "The configuration of a Hub data set that has several.")
 
     def named_columns(self, roles: Iterable[str]) -> dict[str, str]:
         """The column that a subclass's `<role>_column` names, for each of `roles` that is given."""

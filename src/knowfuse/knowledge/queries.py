@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from .headers import kind_of
+from .hub_data import local_file
 from .layout import as_header
 from .options import FileOptions
 from .readers import read_file
@@ -23,7 +24,7 @@ _HEADER_KINDS = {
 
 def read_queries(file: str | Path, needs: tuple[str, ...], options: FileOptions) -> dict[str, dict[str, str]]:
     """Each question by its place in the file. `needs` is `("word", "sentence")` or `("text",)`."""
-    path = Path(file)
+    path = local_file(file, options.dataset_config, "test")
     if needs == ("text",) and path.suffix.lower() == ".txt":
         passages = read_passages(path, options.encoding)
         return {f"{path.name}, text {number}": {"text": text} for number, text in enumerate(passages, 1)}

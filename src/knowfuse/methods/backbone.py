@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from transformers import BertModel
 
 from ..errors import InputError
 from ..modeling import MODEL_TYPES
-from ..training.loading import load_tokenizer, loading, public_name, read_config, without_checkpoint_keys
+from ..training.loading import hub_commit, load_model, load_tokenizer, public_name, read_config, without_checkpoint_keys
 
 logger = logging.getLogger(__name__)
 
@@ -22,9 +23,37 @@ SPECIAL_TOKENS = ("unk_token", "sep_token", "pad_token", "cls_token", "mask_toke
 
 @dataclass
 class Backbone:
+    """`commit` is None for a folder."""
+
     name: str
+    commit: str | None
+    from_scratch: bool
     model: Any
     tokenizer: Any
+
+    def note_infusion(
+        self,
+        method: str,
+        sources: Sequence[Mapping[str, Any]],
+        datasets: Sequence[Mapping[str, Any]] = (),
+        license: str | None = None,
+        digest: str | None = None,
+    ) -> None:
+        """In the config, so that every model made from this one knows what it holds, and under which licence."""
+        used = [source for source in sources if source.get("role") != "not used"]
+        noted = {
+            "method": method,
+            "backbone": self.name,
+            "backbone_revision": self.commit,
+            "from_scratch": self.from_scratch,
+            "sources": [source.get("credit", source["name"]) for source in used],
+            "datasets": list(datasets),
+            "license": license or "; ".join(f"{each['name']}: {each['license']}" for each in used if "license" in each),
+            "has_umls": any(source.get("role") == "UMLS" for source in used),
+            "digest": digest,
+        }
+        earlier = [] if self.from_scratch else getattr(self.model.config, "knowfuse_infusions", [])
+        self.model.config.knowfuse_infusions = [*earlier, noted]
 
 
 def load_backbone(name_or_path: str | Path, model_class: Any, dropout: float, from_scratch: bool = False) -> Backbone:
@@ -39,12 +68,11 @@ def load_backbone(name_or_path: str | Path, model_class: Any, dropout: float, fr
     model = model_class(config) if from_scratch else _with_weights(name, model_class, config)
     model.config.update(own_dropouts)
     model.config.architectures = [model_class.__name__]
-    return Backbone(public_name(name), model, tokenizer)
+    return Backbone(public_name(name), hub_commit(name), from_scratch, model, tokenizer)
 
 
 def _with_weights(name: str, model_class: Any, config: Any) -> Any:
-    with loading(name):
-        model, info = model_class.from_pretrained(name, config=config, dtype=torch.float32, output_loading_info=True)
+    model, info = load_model(model_class, name, config=config, dtype=torch.float32)
     if lacking := sorted(key for key in info["missing_keys"] if key.startswith(("bert.embeddings", "bert.encoder"))):
         raise InputError(f"{name}: not a whole BERT: {len(lacking)} weights are missing, such as {lacking[0]}")
     if "cls.predictions.transform.dense.weight" in info["missing_keys"]:

@@ -17,7 +17,6 @@ _UNSUPPORTED = (
     "neftune_noise_alpha",
     "dataloader_drop_last",
     "dataloader_persistent_workers",
-    "push_to_hub",
 )
 
 
@@ -31,6 +30,7 @@ class InfusionConfig(SamplingOptions, Arguments):
     per_device_eval_batch_size: int = setting(64, "Examples per batch in the probe.")
 
     dropout: float = setting(0.0, "Dropout during infusion. The checkpoint keeps the backbone's own, for fine-tuning.")
+    knowledge_license: str | None = setting(None, "The knowledge's licence, for the model card.")
 
     def __post_init__(self) -> None:
         SamplingOptions.__post_init__(self)

@@ -7,6 +7,7 @@ from pathlib import Path
 import transformers
 
 from ..errors import InputError
+from ..hub.card import write_card
 from ..modeling.modeling_adapter_fusion import BertWithAdapters
 from ..modeling.modeling_structure import BertWithComposition
 from ..training.checkpoints import load_checkpoint
@@ -37,6 +38,7 @@ def export(checkpoint: str | Path, output_dir: str | Path, to_adapters: bool = F
     save_stock_tokenizer(tokenizer, Path(output_dir))
     if to_adapters:
         save_setup(model.bert, Path(output_dir, SETUP_FOLDER))
+    write_card(output_dir)
     if getattr(model.config, "composition_gate", 0):
         return "A stock BERT cannot compose: it keeps the added characters, and reads other unknown ones as [UNK]."
     return None

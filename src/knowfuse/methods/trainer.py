@@ -9,16 +9,18 @@ from typing import Any, ClassVar
 
 from transformers import TrainingArguments
 
+from ..hub.trainer import PublishingTrainer
+from ..training.formats import VERSIONS
 from ..training.output import REPORT_FILE, write_json
-from ..training.trainer import ExamplesTrainer
 from .backbone import Backbone
 from .config import InfusionConfig
 
-REPORT_FORMAT_VERSION = 1
+DIGEST_LENGTH = 16
+_NOT_ABOUT_TRAINING = ("public", "knowledge_license")
 _REPORTED_SETTINGS = ("learning_rate", "num_train_epochs", "max_steps", "examples_per_step", "bf16", "fp16", "seed")
 
 
-class InfusionTrainer(ExamplesTrainer):
+class InfusionTrainer(PublishingTrainer):
     """A method's trainer takes `(model, args, knowledge)`, and implements `infuse`."""
 
     method: ClassVar[str]
@@ -31,9 +33,15 @@ class InfusionTrainer(ExamplesTrainer):
     plain_mlm: ClassVar[Mapping[str, Any]]
     adds_adapters: ClassVar[bool] = False
 
-    def __init__(self, backbone: Backbone, args: InfusionConfig, **kwargs: Any) -> None:
+    def __init__(
+        self, backbone: Backbone, args: InfusionConfig, knowledge: Any, corpus: Any = None, **kwargs: Any
+    ) -> None:
         super().__init__(model=backbone.model, args=args, **kwargs)
         self.backbone = backbone
+        # A corpus counts by its size, since a digest would read it a second time.
+        digest = knowledge.digest()[:DIGEST_LENGTH] + (f"-{corpus.characters}" if corpus else "")
+        datasets = [*knowledge.datasets, *(corpus.datasets if corpus else ())]
+        backbone.note_infusion(self.method, knowledge.sources, datasets, args.knowledge_license, digest)
 
     @classmethod
     def can_resume(cls, folder: Path) -> bool:
@@ -51,7 +59,7 @@ class InfusionTrainer(ExamplesTrainer):
     def write_report(self, findings: dict[str, Any], result: Any) -> dict[str, Any]:
         """`findings` hold the `probe` and whatever else the method has to say. `result` is what `train` returned."""
         report = {
-            "format_version": REPORT_FORMAT_VERSION,
+            "format_version": VERSIONS[REPORT_FILE],
             "method": self.method,
             "backbone": self.backbone.name,
             **self.outline(),
@@ -71,6 +79,6 @@ class InfusionTrainer(ExamplesTrainer):
 
 def reported_settings(args: InfusionConfig) -> dict[str, Any]:
     """Our own settings and the stock ones that shape the result. Others may hold paths or tokens."""
-    stock = {each.name for each in fields(TrainingArguments)}
+    stock = {*(each.name for each in fields(TrainingArguments)), *_NOT_ABOUT_TRAINING}
     ours = [each.name for each in fields(args) if each.name not in stock and not each.name.endswith("_file")]
     return {name: getattr(args, name) for name in (*ours, *_REPORTED_SETTINGS)}

@@ -8,14 +8,12 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
 from random import Random
 from typing import Any
 
 from ..errors import InputError
 from .items import Item, Split
 from .options import TaskOptions
-from .readers import sources_in
 from .readers.pubmedqa import ANSWER_KEY_FILE, QUESTIONS_FILE, answer_key_ids, beside
 from .reading import SplitReader
 from .task import Task
@@ -41,14 +39,14 @@ class TaskData:
 
     @classmethod
     def load(cls, train: Any, validation: Any = None, test: Any = None, **options: Any) -> TaskData:
-        """Each is a file, a list of files, or a table in memory. `options` are the fields of `TaskOptions`.
+        """Each is one or more files, a Hub data set or a table in memory. `options` are the fields of `TaskOptions`.
 
         A row that is in two of them stays in the later one.
         """
         reader = SplitReader(settings := TaskOptions(**options))
         given = zip(SPLITS, (train, validation, test), strict=True)
-        splits = {name: reader.read(source) for name, source in given if source is not None}
-        _protect_pubmedqa_test_set(splits, [train, validation], reader)
+        splits = {name: reader.read(source, hub_split=name) for name, source in given if source is not None}
+        _protect_pubmedqa_test_set(splits, reader)
         for earlier, later in (("train", "test"), ("train", "validation"), ("validation", "test")):
             if earlier in splits and later in splits:
                 _drop_overlap(splits[earlier], splits[later], later)
@@ -72,7 +70,7 @@ class TaskData:
         moved = train.drop(lambda row: f"set aside for the {name} set" if key(row) in chosen else None)
         if not moved:
             raise InputError(f"{train.name}: too few rows to set some aside; give --{name}_file")
-        data.splits[name] = Split(train.name, moved, columns=train.columns)
+        data.splits[name] = Split(train.name, moved, columns=train.columns, datasets=train.datasets)
         return data._refitted()
 
     def with_fewer(self, fraction: float, at_most: int | None, seed: int) -> TaskData:
@@ -148,9 +146,9 @@ def _drop_overlap(earlier: Split, later: Split, name: str) -> None:
     earlier.drop(lambda row: f"in the {name} set" if row.identities & taken else None)
 
 
-def _protect_pubmedqa_test_set(splits: dict[str, Split], given: list[Any], reader: SplitReader) -> None:
+def _protect_pubmedqa_test_set(splits: dict[str, Split], reader: SplitReader) -> None:
     """Half of PubMedQA's one file is its test set, and only the file beside it says which half."""
-    paths = [source for each in given for source in sources_in(each) if isinstance(source, Path)]
+    paths = [file for name, split in splits.items() if name != "test" for file in split.files]
     keys = [key for path in paths if (key := beside(path, ANSWER_KEY_FILE))]
     # Where the user validates on that half, it is theirs to do.
     guarded = [split for name, split in splits.items() if name != "test" and ANSWER_KEY_FILE not in split.name]

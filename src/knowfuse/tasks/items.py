@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from ..knowledge.skips import Skips
@@ -49,6 +50,8 @@ class Split:
     skips: Skips = field(default_factory=Skips)
     columns: dict[str, str] = field(default_factory=dict)
     ignored_columns: list[str] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list)
+    datasets: list[dict[str, Any]] = field(default_factory=list)
 
     def drop(self, reason_for: Callable[[Item], str | None]) -> list[Item]:
         """Take out, count and return the rows that there is a reason for."""
@@ -66,4 +69,5 @@ class Split:
             **self.skips.summary(used=len(self.rows)),
             "columns": self.columns,
             "ignored_columns": self.ignored_columns,
+            "datasets": self.datasets,
         }

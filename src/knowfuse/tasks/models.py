@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..modeling import AdapterFusionQAConfig
 from ..tokenization import LongAnswerTokenizer
 from ..training.checkpoints import load_whole
-from ..training.loading import load_tokenizer, loading, read_config, without_checkpoint_keys
+from ..training.loading import load_model, load_tokenizer, loading, model_folder, read_config, without_checkpoint_keys
 from .config import FinetuneConfig
 from .inputs import Encoder
 from .kinds import stored_task
@@ -26,10 +26,8 @@ UNTRAINED_REDUCTION = 16
 def load_for_task(name: str, task: Task, args: FinetuneConfig) -> tuple[Any, Encoder]:
     """The encoder's weights are the checkpoint's, and the head is always new."""
     config = _config_for(name, task, args.untrained_adapter)
-    with loading(name):
-        model, info = getattr(transformers, task.auto_class).from_pretrained(
-            name, config=config, dtype=torch.float32, ignore_mismatched_sizes=True, output_loading_info=True
-        )
+    model_class = getattr(transformers, task.auto_class)
+    model, info = load_model(model_class, name, config=config, dtype=torch.float32, ignore_mismatched_sizes=True)
     # transformers 4 lists a mismatch by its name, and 5 with its shapes.
     new = [*info["missing_keys"], *(key if isinstance(key, str) else key[0] for key in info["mismatched_keys"])]
     if lacking := sorted(key for key in new if key.startswith(f"{model.base_model_prefix}.") and "pooler" not in key):
@@ -58,8 +56,9 @@ def _config_for(name: str, task: Task, untrained_adapter: bool) -> Any:
     stored = read_config(name)
     if "knowfuse_task" in stored:
         logger.info(f"{name} is already fine-tuned. Its encoder is kept, and its head starts anew.")
+    folder = model_folder(name)
     with loading(name):
-        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        config = transformers.AutoConfig.from_pretrained(str(folder), trust_remote_code=False)
     if untrained_adapter:
         if config.model_type != "bert":
             raise InputError(f"--untrained_adapter needs a stock BERT, and {name} is a {config.model_type!r} model")

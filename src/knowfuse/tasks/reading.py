@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
@@ -31,8 +32,8 @@ class SplitReader:
         self.columns: Mapping[str, str] = task.columns if task else {}
         self.records: list[Records] = []
 
-    def read(self, given: Any, labelled: bool = True) -> Split:
-        """One or more files, or a table in memory. Unless `labelled`, labels are neither needed nor read."""
+    def read(self, given: Any, labelled: bool = True, hub_split: str = "test") -> Split:
+        """Files, a Hub data set or a table in memory. Unless `labelled`, labels are neither needed nor read."""
         headers = {
             *HEADERS,
             *_LABEL,
@@ -41,8 +42,9 @@ class SplitReader:
             *(squeezed(name) for name in self.columns.values() if not name.isdecimal()),
         }
         only_texts = not labelled and "pair" not in self.columns
-        split, names = Split(""), []
-        for source in sources_in(given):
+        fetched, names = sources_in(given, self.options.dataset_config, hub_split), []
+        split = Split("", files=[each for each in fetched.sources if isinstance(each, Path)], datasets=fetched.datasets)
+        for source in fetched.sources:
             records = read_records(source, self.options, headers, self.records, only_texts)
             self.records.append(records)
             self.add(records, split, labelled)

@@ -14,11 +14,12 @@ from accelerate.utils import gather_object
 from transformers import set_seed
 
 from ..errors import InputError
+from ..hub.trainer import PublishingTrainer
 from ..modeling.checkpoint import KnowfusePreTrainedModel
 from ..training.examples import Examples
-from ..training.loading import public_name
-from ..training.output import check_output_dir, write_json
-from ..training.trainer import ExamplesTrainer
+from ..training.formats import VERSIONS
+from ..training.loading import hub_commit, public_name
+from ..training.output import RESULTS_FILE, check_output_dir, write_json
 from ..training.workload import Workload
 from .config import FinetuneConfig
 from .data import TaskData
@@ -29,8 +30,6 @@ from .running import Runner
 from .selection import KeepBest
 from .task import Prediction
 
-RESULTS_FILE = "eval_results.json"
-RESULTS_FORMAT_VERSION = 1
 PREFIXES = {"validation": "eval", "test": "test"}
 _REPORTED_SETTINGS = (
     "learning_rate",
@@ -60,7 +59,7 @@ class TaskExamples(Examples):
         return list(map(length_of, self.examples))
 
 
-class FinetuneTrainer(ExamplesTrainer):
+class FinetuneTrainer(PublishingTrainer):
     """Fine-tunes one of our checkpoints, or a stock encoder. The kind of task follows from the training data.
 
     Args:
@@ -93,6 +92,7 @@ class FinetuneTrainer(ExamplesTrainer):
 
         set_seed(args.seed)
         loaded, self.encoder = load_for_task(str(model), data.task, args)
+        self.model_commit = hub_commit(str(model))
         args.max_length = self.encoder.max_length
         # The other splits are encoded too, so that a row which cannot be is found before any training.
         self.sizes: dict[str, dict[str, int]] = {}
@@ -127,7 +127,7 @@ class FinetuneTrainer(ExamplesTrainer):
     def outline(self) -> dict[str, Any]:
         """What is known before training: the task, and each split's rows and labels."""
         data = {name: summary | self.sizes[name] for name, summary in self.data.summary().items()}
-        return {"model": self.model_name, "task": self.task.kind, "data": data}
+        return {"model": self.model_name, "model_revision": self.model_commit, "task": self.task.kind, "data": data}
 
     def workloads(self) -> list[Workload]:
         (training,), args = super().workloads(), self.args
@@ -147,8 +147,8 @@ class FinetuneTrainer(ExamplesTrainer):
         if not self.selection.best:
             raise InputError("training diverged, so nothing was saved; lower --learning_rate")
         if save_model:
-            self.save_model()
-        results = {"format_version": RESULTS_FORMAT_VERSION, **self.outline()}
+            self.save_model(_internal_call=True)
+        results = {"format_version": VERSIONS[RESULTS_FILE], **self.outline()}
         results |= self._record("validation", *self.best_validation)
         if "test" in self.data.splits:
             results |= self._record("test", *self.score(self.data.splits["test"].rows, "test"))
@@ -164,6 +164,8 @@ class FinetuneTrainer(ExamplesTrainer):
         }
         if self.args.should_save:
             write_json(Path(self.args.output_dir, RESULTS_FILE), results)
+        if save_model:
+            self.hand_over()
         return results
 
     def evaluate(self, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval") -> Any:

@@ -21,6 +21,9 @@ class Arguments(Checked, TrainingArguments):
     save_strategy: str = setting("no", "When to save intermediate checkpoints: no, steps or epoch.")
     report_to: str = setting("none", "The experiment tracker to report to.")
     ddp_find_unused_parameters: bool | None = setting(False, "Not needed: every parameter gets a gradient.")
+    push_to_hub: bool = setting(False, "At the end, publish the model as `knowfuse publish` does.")
+    hub_model_id: str | None = setting(None, "The repository, as owner/name. Default: --output_dir's name, as yours.")
+    public: bool = setting(False, "With --push_to_hub, let everyone see it. Without this, the repository is private.")
 
     warmup_share = 1 / 16
 
@@ -28,6 +31,10 @@ class Arguments(Checked, TrainingArguments):
         self.require(bool(self.output_dir), "output_dir", "given")
         self.require_positive("learning_rate", "num_train_epochs", "gradient_accumulation_steps")
         self.require_positive("per_device_train_batch_size", "per_device_eval_batch_size")
+        self.refuse("hub_revision", because="models go to the main branch, with a tag")
+        self.require(self.hub_strategy in ("every_save", "end"), "hub_strategy", "end: only the finished model goes up")
+        self.require(not (self.public and self.hub_private_repo), "public", "left out with --hub_private_repo")
+        self.public = self.public or self.hub_private_repo is False
         self.use_cpu: bool = self.use_cpu or not _has_accelerator()
         if self.bf16 is None:
             is_chosen = self.fp16 or os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..modeling import MODEL_CLASSES
-from .loading import load_tokenizer, loading, read_config
+from .loading import load_model, load_tokenizer, read_config
 
 
 def load_checkpoint(name_or_path: str | Path) -> tuple[Any, Any]:
@@ -21,8 +21,7 @@ def load_checkpoint(name_or_path: str | Path) -> tuple[Any, Any]:
 
 def load_whole(model_class: Any, name: str) -> tuple[Any, Any]:
     """The model and its tokenizer. Raises `InputError` if any weight would be new."""
-    with loading(name):
-        model, info = model_class.from_pretrained(name, trust_remote_code=False, output_loading_info=True)
+    model, info = load_model(model_class, name)
     if missing := sorted(info["missing_keys"]):
         raise InputError(f"{name}: the checkpoint is incomplete: it lacks {missing[0]}")
     return model, load_tokenizer(name)

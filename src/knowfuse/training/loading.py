@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +13,11 @@ from safetensors import SafetensorError
 from transformers import AutoTokenizer, PretrainedConfig
 
 from ..errors import InputError
+from ..hub_cache import snapshot
+from .formats import check_format
+from .output import file_digest
 
+_TOKENIZER_FILES = ("*token*.json", "vocab.*", "merges.txt", "*.model", "*.codes", "knowledge.json")
 _ABOUT_THE_OLD_CHECKPOINT = (
     "model_type",
     "architectures",
@@ -24,10 +29,45 @@ _ABOUT_THE_OLD_CHECKPOINT = (
 )
 
 
+def model_folder(name: str, *patterns: str) -> Path:
+    """The folder itself or, for `owner/name@revision`, one in the cache that has its config and these files.
+
+    transformers can download too, but it takes a file that the Hub failed to send for one that does not exist.
+    """
+    if Path(name).exists():
+        return Path(name)
+    repo, _, revision = name.partition("@")
+    below = [] if any("/" in pattern for pattern in patterns) else ["*/*"]
+    return snapshot(repo, "model", revision or None, ["config.json", *patterns], ignore_patterns=below)
+
+
+def load_model(model_class: Any, name: str, **settings: Any) -> tuple[Any, dict[str, Any]]:
+    """The model, and which of its weights were missing."""
+    if not any((folder := model_folder(name, "model*.safetensors*")).glob("model*.safetensors")):
+        folder = model_folder(name, "pytorch_model*.bin*")
+    with loading(name):
+        return model_class.from_pretrained(str(folder), trust_remote_code=False, output_loading_info=True, **settings)
+
+
+def hub_commit(name: str) -> str | None:
+    """None for a folder."""
+    return None if Path(name).exists() else model_folder(name).name
+
+
+def model_digest(name: str) -> str:
+    """A Hub model's commit, or a digest of a folder's files but its card."""
+    read_config(name)
+    if commit := hub_commit(name):
+        return commit
+    files = (file for file in sorted(Path(name).iterdir()) if file.is_file() and file.name != "README.md")
+    return hashlib.sha256(" ".join(f"{file.name} {file_digest(file)}" for file in files).encode()).hexdigest()
+
+
 def load_tokenizer(name: str) -> Any:
+    folder = model_folder(name, *_TOKENIZER_FILES)
     try:
         with loading(name):
-            tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            tokenizer = AutoTokenizer.from_pretrained(str(folder), trust_remote_code=False)
     except (TypeError, ImportError) as error:  # How transformers 4 reports a missing vocabulary.
         raise InputError(f"{name}: its tokenizer cannot be loaded; are the tokenizer's files there?") from error
     if len(tokenizer) <= len(tokenizer.all_special_ids):
@@ -36,10 +76,12 @@ def load_tokenizer(name: str) -> Any:
 
 
 def read_config(name: str) -> dict[str, Any]:
+    folder = model_folder(name)
     with loading(name):
-        stored, _ = PretrainedConfig.get_config_dict(name)
+        stored, _ = PretrainedConfig.get_config_dict(str(folder))
     if not stored:
         raise InputError(f"{name}: not a model: it has no config.json")
+    check_format(name, "checkpoint", stored.get("knowfuse_format_version"))
     return stored
 
 
@@ -60,7 +102,6 @@ def loading(name: str) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-        where = "the folder's model" if Path(name).is_dir() else "no such folder, and the Hub model"
-        raise InputError(f"{name}: {where} cannot be loaded: {str(error).strip().splitlines()[0]}") from error
+        raise InputError(f"{name}: the model cannot be loaded: {str(error).strip().splitlines()[0]}") from error
     finally:
         transformers.logging.set_verbosity(verbosity)

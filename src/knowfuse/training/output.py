@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import tempfile
 from pathlib import Path
@@ -9,7 +10,9 @@ from typing import IO, Any
 
 from ..errors import InputError
 
-REPORT_FILE = "infusion_report.json"
+REPORT_FILE, RESULTS_FILE, COMPARISON_FILE = "infusion_report.json", "eval_results.json", "comparison.json"
+UNFINISHED_FILE = "unfinished.json"
+_BLOCK = 1 << 20
 
 
 def scratch_file(output_dir: str | Path) -> IO[bytes]:
@@ -41,6 +44,17 @@ def check_output_dir(path: str | Path, resume_from: str | None = None) -> None:
     if held:
         what = "a finished infusion" if REPORT_FILE in held else held[0]
         raise InputError(f"{path}: the folder already holds other work ({what}); choose a new or empty one")
+
+
+def file_digest(path: Path) -> str:
+    digest = hashlib.sha256()
+    try:
+        with path.open("rb") as file:
+            while block := file.read(_BLOCK):
+                digest.update(block)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+    return digest.hexdigest()
 
 
 def write_json(path: Path, value: Any) -> None:

@@ -163,17 +163,6 @@ def test_an_endless_stream_stops_at_the_limit():
     assert len(list(Corpus.load(iter(lambda: "十个字" * 4, None), max_corpus_characters=100))) == 9
 
 
-def test_a_hub_data_set_is_streamed(monkeypatch):
-    import datasets
-
-    def load_dataset(name, config, split, streaming):
-        assert (name, config, split, streaming) == ("someone/texts", "zh", "test", True)
-        return datasets.Dataset.from_list(RECORDS).to_iterable_dataset()
-
-    monkeypatch.setattr(datasets, "load_dataset", load_dataset)
-    assert list(Corpus.load("someone/texts", corpus_config="zh", corpus_split="test")) == TEXTS
-
-
 @pytest.mark.parametrize("source", ["corpus", "data/病历.txt", ["data/病历.txt"], "/no/such"])
 def test_a_mistyped_path_is_neither_a_text_nor_a_data_set(source):
     with pytest.raises(InputError, match="no such file or folder; a Hub"):

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
+from ..hub_data import HubData
 from ..readers import is_path
 from ..readers.frames import numbered
 from ..records import clean, is_chinese
@@ -20,7 +21,6 @@ from .options import CorpusOptions
 from .streams import Rows, Unreadable, file_rows, hub_rows, is_readable
 
 NAMES_KEPT = 20
-_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _UNDECODED = re.compile("[\ud800-\udfff]")
 _UNDECODED_REASON = "bytes of another encoding"
 _ABOUT_A_FOLDER = ("readme", "license", "licence", "dataset_info", "dataset_infos")
@@ -38,6 +38,7 @@ class Corpus:
     sources: list[tuple[str, Callable[[], Rows]]]
     options: CorpusOptions
     ignored_files: list[str] = field(default_factory=list)
+    datasets: list[dict[str, Any]] = field(default_factory=list)
     text_columns: dict[str, None] = field(default_factory=dict)
     skips: Skips = field(default_factory=Skips)
     used: int = 0
@@ -55,20 +56,30 @@ class Corpus:
             raise InputError("no corpus was given")
         corpus = cls([], CorpusOptions(**options))
         for source in sources:
-            if is_path(source):
+            if data := HubData.parse(source):
+                corpus._add_from_hub(data)
+            elif is_path(source):
                 corpus._add_path(str(source))
             else:
                 records = source.to_dict("records") if hasattr(source, "iloc") else source
                 corpus.sources.append((type(source).__name__, partial(numbered, records)))
         return corpus
 
+    def _add_from_hub(self, data: HubData) -> None:
+        from huggingface_hub.constants import HF_HUB_OFFLINE
+
+        self.datasets.append(data.about())
+        # Of a data set that may fill the disk, only the start is wanted.
+        if self.options.max_corpus_characters and data.path is None and not HF_HUB_OFFLINE:
+            self.sources.append((data.repo, partial(hub_rows, data, self.options.corpus_config)))
+        else:
+            for file in data.files(self.options.corpus_config, "train"):
+                self._add_path(str(file))
+
     def _add_path(self, name: str) -> None:
         path = Path(name).expanduser()
         if not path.exists():
-            if not _HUB_NAME.fullmatch(name) or path.parent.is_dir() or _has_known_ending(path):
-                raise InputError(f"{name}: no such file or folder; a Hub data set is named owner/name")
-            self.sources.append((name, partial(hub_rows, name, self.options)))
-            return
+            raise InputError(f"{name}: no such file or folder; a Hub data set is named owner/name")
         found = _files_in(path) if path.is_dir() else [path]
         files = {
             file: None for file in found if is_readable(file, self.options) and (file == path or not _is_about(file))
@@ -156,7 +167,8 @@ def _names_a_file(source: Any) -> bool:
     """A list of strings may be files or texts."""
     if not isinstance(source, str):
         return is_path(source)
-    return os.path.exists(source) or _has_known_ending(Path(source))  # noqa: PTH110  (`Path` raises for a long text)
+    is_there = os.path.exists(source)  # noqa: PTH110  (`Path` raises for a long text)
+    return is_there or bool(HubData.parse(source)) or _has_known_ending(Path(source))
 
 
 def _has_known_ending(path: Path) -> bool:

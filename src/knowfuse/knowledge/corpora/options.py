@@ -17,7 +17,6 @@ class CorpusOptions(Checked):
     corpus_format: str | None = setting(None, "txt, jsonl, csv, tsv or parquet. Default: by each file's name.")
     corpus_encoding: str | None = setting(None, "The corpus's encoding, such as utf-8 or gbk. Default: detected.")
     corpus_config: str | None = setting(None, "The configuration of a Hub data set, such as 20231101.zh.")
-    corpus_split: str = setting("train", "The split of a Hub data set.")
     max_corpus_characters: int | None = setting(None, "Stop reading the corpus after this many characters.")
 
     @property

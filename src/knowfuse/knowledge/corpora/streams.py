@@ -15,6 +15,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from ...errors import InputError
+from ...hub_errors import hub_errors
+from ..hub_data import HubData
 from ..options import FileOptions
 from ..readers.delimited import DELIMITERS, delimiter_of
 from ..readers.files import ENCODINGS, detect_encoding
@@ -171,11 +173,11 @@ def file_rows(path: Path, options: CorpusOptions) -> Rows:
         raise InputError(f"{path.name}: cannot be read: {error}") from error
 
 
-def hub_rows(name: str, options: CorpusOptions) -> Rows:
+def hub_rows(data: HubData, config: str | None) -> Rows:
     import datasets
 
-    try:
-        records = datasets.load_dataset(name, options.corpus_config, split=options.corpus_split, streaming=True)
-        yield from numbered(records)
-    except (OSError, ValueError, RuntimeError) as error:
-        raise InputError(f"{name}: no such file or folder, and the Hub data set cannot be read: {error}") from error
+    with hub_errors(f"{data.repo}: no such file or folder, and the Hub data set cannot be read"):
+        split = data.split or "train"
+        yield from numbered(
+            datasets.load_dataset(data.repo, config, split=split, revision=data.revision, streaming=True)
+        )

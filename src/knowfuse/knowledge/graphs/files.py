@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
+from ..hub_data import local_file
 from ..readers import format_by_name, format_of, is_path, read_file
 from ..readers.frames import read_frame
 from ..readers.json_records import JsonValues, json_table, json_values
@@ -42,7 +43,7 @@ class Source:
 
     @property
     def folder(self) -> str:
-        return self.given.resolve().parent.name if isinstance(self.given, Path) else ""
+        return self.given.parent.resolve().name if isinstance(self.given, Path) else ""
 
     def read(self, options: GraphOptions) -> Table | GraphPart | None:
         """None for what lies in a folder and is no data."""
@@ -73,8 +74,6 @@ def is_node_link(values: JsonValues) -> bool:
 
 def find_sources(given: Sequence[Any], options: GraphOptions) -> Iterator[Source]:
     """Each file once: first those that a flag names, then those given and those in the given folders."""
-    if len(given) == 1 and isinstance(given[0], list | tuple) and all(map(is_path, given[0])):
-        given = given[0]
     if not given:
         raise InputError("no knowledge was given")
     paths = [Path(source).expanduser() for source in given if is_path(source)]
@@ -90,7 +89,7 @@ def _flagged(folders: list[Path], options: GraphOptions) -> Iterator[Source]:
     for role in ("triples", "nodes", "relations"):
         names: Any = getattr(options, f"{role}_file") or []
         for name in [names] if is_path(names) else names:
-            places = [*(folder / name for folder in folders), Path(name).expanduser()]
+            places = [*(folder / name for folder in folders), local_file(name)]
             yield Source(next((place for place in places if place.exists()), places[-1]), role)
 
 

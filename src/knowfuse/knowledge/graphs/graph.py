@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from random import Random
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..hub_data import fetch
 from ..shuffling import choose, donors
 from ..skips import Skips
 from .options import GraphOptions
@@ -48,15 +49,21 @@ class Graph:
     used: int
     skips: Skips
     sources: list[dict[str, Any]]
+    datasets: list[dict[str, Any]] = field(default_factory=list)
 
     @classmethod
     def load(cls, *sources: Any, **options: Any) -> Graph:
-        """Read files, folders or tables in memory into one graph. `options` are the fields of `GraphOptions`."""
+        """Read files, folders, Hub ids or tables in memory as one. `options` are the fields of `GraphOptions`."""
         # Imported here since they build on this module.
+        from ..readers import is_path
         from .assembly import assemble
         from .sources import read_parts
 
-        return assemble(read_parts(sources, GraphOptions(**options)))
+        settings = GraphOptions(**options)
+        if len(sources) == 1 and isinstance(sources[0], list | tuple) and all(map(is_path, sources[0])):
+            sources = tuple(sources[0])
+        fetched = fetch(sources, settings.dataset_config, whole_folder=True)
+        return replace(assemble(read_parts(fetched.sources, settings)), datasets=fetched.datasets)
 
     def __len__(self) -> int:
         return len(self.triples)

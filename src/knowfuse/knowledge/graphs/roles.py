@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ...errors import InputError
+from ..split_names import split_in
 from ..table import Table
 from .node_tables import key_column, names_nodes, with_node_header
 from .options import GraphOptions
 from .parts import TRIPLE_COLUMNS, GraphPart
-from .splits import split_in
 from .triple_tables import names_triples, with_triple_header
 
 _NODES_NAME = re.compile("node|entit|concept|节点|实体")

@@ -10,13 +10,14 @@ from typing import Any
 import pyarrow.compute as pc
 
 from ...errors import InputError
+from ..split_names import split_in
 from ..table import Table
 from .files import Source, find_sources
 from .node_tables import read_nodes, read_relations, with_node_header
 from .options import GraphOptions
 from .parts import GraphPart
 from .roles import Used, companion_role, describes, holds_triples, is_named_as_companion
-from .splits import by_split_column, split_in
+from .splits import by_split_column
 from .triple_tables import read_triples, with_triple_header
 
 

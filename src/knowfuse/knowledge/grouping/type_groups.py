@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from graphlib import CycleError, TopologicalSorter
-from pathlib import Path
 
 from ...errors import InputError
 from ..graphs.graph import Graph
 from ..headed import Headed
+from ..hub_data import local_file
 from ..options import FileOptions
 from ..readers import read_file
 from ..table import Table
@@ -22,7 +22,7 @@ _HEADERS = (
 
 def read_type_groups(file: str, graph: Graph) -> tuple[dict[str, str], dict[str, str]]:
     """Each of the graph's types' group, and each group's parent. Also reads the layout of `SemGroups.txt`."""
-    path = Path(file).expanduser()
+    path = local_file(file)
     if not isinstance(read := read_file(path, FileOptions()), Table):
         raise InputError(f"{path.name}: expected a table of type, group and, optionally, parent")
     table = Headed.of(read, lambda cells: all(set(cells) & set(names) for names in _HEADERS[:2]))

@@ -23,14 +23,21 @@ def numbered(records: Iterable[Mapping[Any, Any]]) -> Iterator[tuple[str, Mappin
     return ((f"row {number}", record) for number, record in enumerate(records, 1))
 
 
+def with_label_names(rows: Iterable[Mapping[str, Any]], features: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """`datasets` stores a class, and each tag of a list, as its number, and no label as -1."""
+    kinds = {name: getattr(kind, "feature", kind) for name, kind in features.items()}
+    names = {name: dict(enumerate(kind.names)) for name, kind in kinds.items() if hasattr(kind, "names")}
+
+    def named(value: Any, by_number: dict[int, str]) -> Any:
+        return [by_number.get(each) for each in value] if isinstance(value, list) else by_number.get(value)
+
+    return ({**row, **{name: named(row[name], each) for name, each in names.items()}} for row in rows)
+
+
 def _records(source: Any) -> Iterable[Any]:
     # Told apart by their methods, so that none of these libraries has to be installed.
     if hasattr(source, "with_format"):
-        labels = {name: kind.names for name, kind in (source.features or {}).items() if hasattr(kind, "names")}
-        return (
-            {**row, **{name: dict(enumerate(names)).get(row[name]) for name, names in labels.items()}}
-            for row in source.with_format(None)
-        )
+        return with_label_names(source.with_format(None), source.features or {})
     if hasattr(source, "reset_index"):
         frame = source.reset_index(drop=not any(name and name not in source.columns for name in source.index.names))
         return frame.astype(object).where(frame.notna(), None).to_dict("records")

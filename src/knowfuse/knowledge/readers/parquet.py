@@ -8,7 +8,7 @@ from ...errors import InputError
 from ..options import FileOptions
 from ..table import Table
 from .files import read_bytes
-from .frames import numbered
+from .frames import numbered, with_label_names
 
 
 def read_parquet(path: Path, options: FileOptions) -> Table:
@@ -17,7 +17,12 @@ def read_parquet(path: Path, options: FileOptions) -> Table:
     import pyarrow.parquet
 
     try:
-        records = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(read_bytes(path))).read().to_pylist()
+        table = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(read_bytes(path))).read()
     except (pyarrow.ArrowException, OSError) as error:
         raise InputError(f"{path.name}: not a readable Parquet file: {error}") from error
+    records = table.to_pylist()
+    if b"ClassLabel" in (table.schema.metadata or {}).get(b"huggingface", b""):
+        from datasets import Features
+
+        records = with_label_names(records, Features.from_arrow_schema(table.schema))
     return Table.of_mappings(path.name, numbered(records))

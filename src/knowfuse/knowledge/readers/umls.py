@@ -61,7 +61,12 @@ def read_umls(folder: Path, options: GraphOptions) -> GraphPart:
         relation_names=_REL_IN_WORDS,
         types=TypeSystem(semantic_groups(folder, codes), codes, network),
         skips=skips,
-        details={"role": "UMLS", "with": [name for name, is_read in read.items() if is_read], "language": language},
+        details={
+            "role": "UMLS",
+            "with": [name for name, is_read in read.items() if is_read],
+            "language": language,
+            "license": "the UMLS Metathesaurus licence; not to be redistributed",
+        },
     )
 
 

@@ -11,6 +11,7 @@ from random import Random
 from typing import Any
 
 from ...errors import InputError
+from ..hub_data import fetch
 from ..records import is_chinese
 from ..shuffling import choose, donors
 from ..skips import Skips
@@ -38,6 +39,7 @@ class StructureTable:
     skips: Skips = field(default_factory=Skips)
     sources: list[dict[str, object]] = field(default_factory=list)
     region: str = "mainland"
+    datasets: list[dict[str, Any]] = field(default_factory=list)
 
     @classmethod
     def load(cls, *sources: Any, **options: Any) -> StructureTable:
@@ -49,8 +51,9 @@ class StructureTable:
         settings = StructureOptions(**options)
         if len(sources) == 1 and isinstance(sources[0], list | tuple):
             sources = tuple(sources[0])
-        table, places = cls(region=settings.region), dict[str, tuple[str, str]]()
-        for source in sources or [DEFAULT_TABLE]:
+        fetched = fetch(sources, settings.dataset_config)
+        table, places = cls(region=settings.region, datasets=fetched.datasets), dict[str, tuple[str, str]]()
+        for source in fetched.sources or [DEFAULT_TABLE]:
             about, lines = _open(source, settings)
             table.sources.append(about)
             table._add(about["name"], lines, places)
@@ -143,7 +146,7 @@ def _open(source: Any, options: StructureOptions) -> tuple[dict[str, Any], Itera
     if isinstance(source, Mapping):
         return {"name": "mapping"}, ((f"key {key!r}", f"{key}\t{_written(value)}") for key, value in source.items())
     if source == DEFAULT_TABLE:
-        about = {"name": DEFAULT_TABLE, "credit": DEFAULT_CREDIT}
+        about = {"name": DEFAULT_TABLE, "credit": DEFAULT_CREDIT, "license": "free for personal or commercial use"}
         return about, table_lines(_DEFAULT_FILE, StructureOptions(encoding="utf-8"))
     path = Path(source).expanduser()
     return {"name": path.name}, table_lines(path, options)

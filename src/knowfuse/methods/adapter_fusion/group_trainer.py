@@ -39,7 +39,7 @@ class GroupTrainer(ExamplesTrainer):
         args, encoder = copy.copy(args), model.bert
         examples = TailExamples(graph, group.triples, builder, args.use_descriptions, args.seed)
         args.fit_defaults(encoder.config, len(examples))
-        args.remove_unused_columns = False
+        args.remove_unused_columns = args.push_to_hub = False
         self.tails = examples.tails
         names = [builder.name(text) for text in graph.names(self.tails, args.use_descriptions)]
         classifier = TailClassifier.starting_from(encode_names(encoder, names, args.per_device_eval_batch_size))

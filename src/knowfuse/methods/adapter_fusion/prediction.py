@@ -15,7 +15,7 @@ from ...knowledge.records import clean
 from ...training.checkpoints import load_checkpoint
 from .queries import QueryBuilder
 from .tail_predictor import TailClassifier, TailPredictor
-from .workspace import TAIL_WEIGHTS, TAILS_FILE, group_file
+from .workspace import TAIL_WEIGHTS, TAILS_FILE, group_folders
 
 logger = logging.getLogger(__name__)
 
@@ -24,10 +24,11 @@ def rank_tails(checkpoint: str | Path, head: str, relation: str, top_k: int = 5)
     """The likeliest tails, by the adapter that learned `head` or else by each one that knows `relation`."""
     name, head = str(checkpoint), clean(head)
     model, tokenizer = load_checkpoint(name)
-    files = {group: group_file(name, group, TAILS_FILE) for group in model.config.group_names}
-    tables = {group: json.loads(Path(file).read_bytes()) for group, file in files.items() if file}
+    folders = group_folders(name, getattr(model.config, "group_names", []))
+    files = {group: folder / TAILS_FILE for group, folder in folders.items()}
+    tables = {group: json.loads(file.read_bytes()) for group, file in files.items() if file.exists()}
     if not tables:
-        raise InputError(f"{name}: holds no tails to rank; they are in the folder that `knowfuse infuse` wrote")
+        raise InputError(f"{name}: holds no tails to rank; the names are in the folder that `knowfuse infuse` wrote")
     relations = {each.casefold(): each for table in tables.values() for each in table["relations"]}
     if not (known := relations.get(clean(relation).casefold()) or relations.get(in_words(relation).casefold())):
         raise InputError(
@@ -42,7 +43,7 @@ def rank_tails(checkpoint: str | Path, head: str, relation: str, top_k: int = 5)
     for group in experts or able:
         tails = tables[group]["tails"]
         classifier = TailClassifier(len(tails), model.config.hidden_size)
-        classifier.load_state_dict(load_file(str(group_file(name, group, TAIL_WEIGHTS))))
+        classifier.load_state_dict(load_file(folders[group] / TAIL_WEIGHTS))
         builder = QueryBuilder(tokenizer, tables[group]["max_entity_length"], model.config.type_vocab_size)
         with model.using_groups([group]):
             ((_, scores),) = TailPredictor(model.bert, classifier).score(

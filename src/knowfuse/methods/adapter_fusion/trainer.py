@@ -16,6 +16,7 @@ from ...knowledge.graphs import Graph, GraphOptions
 from ...knowledge.grouping import Group, Grouping
 from ...knowledge.grouping.plan import HELD_OUT
 from ...modeling import BertAdapterFusionQA
+from ...training.output import UNFINISHED_FILE
 from ...training.workload import Workload
 from ..backbone import load_backbone
 from ..stock import save_stock_tokenizer
@@ -25,7 +26,7 @@ from .config import AdapterFusionConfig
 from .group_trainer import TRAINED, GroupTrainer
 from .probe import Ranker, combined
 from .queries import QueryBuilder, TailExamples
-from .workspace import UNFINISHED_FILE, Workspace
+from .workspace import Workspace, carry_over
 
 logger = logging.getLogger(__name__)
 
@@ -92,10 +93,11 @@ class AdapterFusionTrainer(InfusionTrainer):
             self.groups[name] = group
         self.builder = QueryBuilder(backbone.tokenizer, args.max_entity_length, config.type_vocab_size)
         self.records: list[dict[str, Any]] = []
-        self.workspace.check_is_for(self._job(args))
+        self.job = self._job(args)
+        self.workspace.check_is_for(self.job)
         # `Trainer` wants a number of epochs, and each group settles its own.
         epochs, args.num_train_epochs = args.num_train_epochs, 1
-        super().__init__(backbone, args, processing_class=backbone.tokenizer)
+        super().__init__(backbone, args, self.graph, processing_class=backbone.tokenizer)
         args.num_train_epochs = epochs
 
     @classmethod
@@ -121,21 +123,25 @@ class AdapterFusionTrainer(InfusionTrainer):
 
     def infuse(self) -> dict[str, Any]:
         result = self.train()
-        if self.args.should_save:
-            self.workspace.carry_over(self.source, self.earlier_groups)
-            self.model.save_pretrained(self.args.output_dir)
-            save_stock_tokenizer(self.processing_class, Path(self.args.output_dir))
+        self.save_model(_internal_call=True)
         report = self.write_report(self._findings(), result)
         if self.args.should_save:
             self.workspace.end()
+        self.hand_over()
         return report
+
+    def _save(self, output_dir: str | None = None, state_dict: Any = None) -> None:
+        folder = output_dir or self.args.output_dir
+        carry_over(self.source, self.earlier_groups, Path(folder))
+        self.model.save_pretrained(folder, state_dict=state_dict)
+        save_stock_tokenizer(self.processing_class, Path(folder))
 
     def train(self) -> TrainOutput:
         """Train each adapter that the output folder does not hold yet, and save it there."""
         records = {name: self.workspace.restore(self.model.bert, name) for name in self.groups}
         self.accelerator.wait_for_everyone()
         if self.args.should_save:
-            self.workspace.begin(self._job(self.args))
+            self.workspace.begin(self.job)
             draw_groups(self.grouping.summary(), Path(self.args.output_dir, CHART_FILE))
         if finished := [name for name, record in records.items() if record]:
             logger.info(f"Resuming: {len(finished)} of {len(records)} adapters are finished.")

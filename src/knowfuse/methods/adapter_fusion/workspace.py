@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from safetensors.torch import save_file
-from transformers.utils import cached_file
 
 from ...errors import InputError
-from ...training.output import check_output_dir, write_json
-from .adapterhub import ADAPTER_CONFIG, ADAPTER_WEIGHTS, read_adapter, save_adapter, slug
+from ...training.loading import model_folder
+from ...training.output import UNFINISHED_FILE, check_output_dir, write_json
+from .adapterhub import read_adapter, save_adapter, slug
 
 ADAPTERS_FOLDER = "adapters"
-UNFINISHED_FILE = "unfinished.json"
 RECORD_FILE, TAILS_FILE, TAIL_WEIGHTS = "training.json", "tails.json", "tails.safetensors"
 
 
@@ -68,18 +67,19 @@ class Workspace:
         write_json(partial / RECORD_FILE, record)
         partial.rename(folder)
 
-    def carry_over(self, checkpoint: str, groups: list[str]) -> None:
-        """Copy the files of the groups that the backbone already had, so that they can still be asked."""
-        for group in groups:
-            for name in (ADAPTER_CONFIG, ADAPTER_WEIGHTS, RECORD_FILE, TAILS_FILE, TAIL_WEIGHTS):
-                if source := group_file(checkpoint, group, name):
-                    self._folder_of(group).mkdir(parents=True, exist_ok=True)
-                    shutil.copyfile(source, self._folder_of(group) / name)
-
     def _folder_of(self, group: str) -> Path:
         return self.folder / ADAPTERS_FOLDER / slug(group)
 
 
-def group_file(checkpoint: str, group: str, name: str) -> str | None:
-    subfolder = f"{ADAPTERS_FOLDER}/{slug(group)}"
-    return cached_file(checkpoint, name, subfolder=subfolder, _raise_exceptions_for_missing_entries=False)
+def carry_over(checkpoint: str, groups: list[str], output_dir: Path) -> None:
+    """Copy the files of the groups that the backbone already had, so that they can still be asked."""
+    for group, folder in group_folders(checkpoint, groups).items():
+        shutil.copytree(
+            folder, output_dir / ADAPTERS_FOLDER / slug(group), copy_function=shutil.copyfile, dirs_exist_ok=True
+        )
+
+
+def group_folders(checkpoint: str, groups: list[str]) -> dict[str, Path]:
+    """Those of the groups that the checkpoint has files for."""
+    adapters = model_folder(checkpoint, f"{ADAPTERS_FOLDER}/*") / ADAPTERS_FOLDER if groups else Path()
+    return {group: adapters / slug(group) for group in groups if (adapters / slug(group)).is_dir()}

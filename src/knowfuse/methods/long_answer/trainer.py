@@ -12,6 +12,7 @@ from transformers import set_seed
 
 from ...errors import InputError
 from ...knowledge import Lexicon, LexiconOptions, read_passages
+from ...knowledge.hub_data import local_file
 from ...modeling import BertForLongAnswerPrompt
 from ...training.output import check_output_dir
 from ...training.workload import Workload
@@ -64,7 +65,7 @@ class LongAnswerTrainer(InfusionTrainer):
         self.lexicon = lexicon = knowledge if isinstance(knowledge, Lexicon) else Lexicon.load(knowledge)
         self.split = split = split_lexicon(lexicon, args)
         passages = (
-            read_passages(args.mlm_eval_file)
+            read_passages(local_file(args.mlm_eval_file))
             if args.mlm_eval_file
             else list(map(passage_of, split.probe or split.train))
         )
@@ -88,7 +89,13 @@ class LongAnswerTrainer(InfusionTrainer):
         collator = LongAnswerCollator(tokenizer)
         args.fit_defaults(backbone.model.config, len(examples))
         super().__init__(
-            backbone, args, train_dataset=examples, data_collator=collator, processing_class=tokenizer, **kwargs
+            backbone,
+            args,
+            lexicon,
+            train_dataset=examples,
+            data_collator=collator,
+            processing_class=tokenizer,
+            **kwargs,
         )
         objective = f"{args.answer} answers" if args.objective == "answer" else "plain MLM"
         logger.info(
@@ -109,8 +116,10 @@ class LongAnswerTrainer(InfusionTrainer):
         before = self.measure("Probe before")
         result = self.train(resume_from_checkpoint=self.args.resume_from_checkpoint)
         self.check_weights_are_finite()
-        self.save_model()
-        return self.write_report(self.findings(before, self.measure("Probe after")), result)
+        self.save_model(_internal_call=True)
+        report = self.write_report(self.findings(before, self.measure("Probe after")), result)
+        self.hand_over()
+        return report
 
     @torch.no_grad()
     def measure(self, label: str) -> Measurement:

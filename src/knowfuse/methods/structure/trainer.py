@@ -89,7 +89,14 @@ class StructureTrainer(InfusionTrainer):
             kwargs.setdefault("optimizer_cls_and_kwargs", _lamb(args))
         collator = StructureCollator(tokenizer, self.characters)
         super().__init__(
-            backbone, args, train_dataset=examples, data_collator=collator, processing_class=tokenizer, **kwargs
+            backbone,
+            args,
+            self.table,
+            self.corpus,
+            train_dataset=examples,
+            data_collator=collator,
+            processing_class=tokenizer,
+            **kwargs,
         )
         logger.info(
             f"Training on {len(examples):,} passages of {args.max_seq_length} tokens. Held out for the probe: "
@@ -111,7 +118,7 @@ class StructureTrainer(InfusionTrainer):
         before, parts_before = self.measure("Probe before", as_backbone=True), self._rank_from_parts()
         result = self.train(resume_from_checkpoint=self.args.resume_from_checkpoint)
         self.check_weights_are_finite()
-        self.save_model()
+        self.save_model(_internal_call=True)
         # Kept question by question, for paired comparisons with another run.
         self.answers = {"before": before, "after": self.measure("Probe after")}
         findings = {
@@ -124,7 +131,9 @@ class StructureTrainer(InfusionTrainer):
             counts = {each: count for each, count in self.text.counts.items() if is_chinese(each)}
             exposures, of_components = (self.table.exposures(counts, operators) for operators in (True, False))
             draw_frequencies(counts, exposures, of_components, Path(self.args.output_dir, CHART_FILE))
-        return self.write_report(findings, result)
+        report = self.write_report(findings, result)
+        self.hand_over()
+        return report
 
     @torch.no_grad()
     def measure(self, label: str = "Probe", as_backbone: bool = False) -> dict[str, Answers]:

@@ -8,12 +8,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...errors import InputError
+from ...knowledge.hub_data import local_file
 from ...knowledge.table import texts_of
 from ..columns import Columns
 from ..items import Item, Split
@@ -53,7 +53,7 @@ class Normalization(Task):
 
     @classmethod
     def of(cls, train: Split, options: TaskOptions) -> Task:
-        listed = read_terms(Path(options.terms_file).expanduser()) if options.terms_file else []
+        listed = read_terms(local_file(options.terms_file)) if options.terms_file else []
         terms = sorted({*filter(None, map(_term, listed)), *(term for row in train.rows for term in row.label)})
         if len(terms) < 2:
             raise InputError(f"{train.name}: every row has the term {terms[0]!r}")

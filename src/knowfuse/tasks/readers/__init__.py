@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
+from ...knowledge.hub_data import Fetched, fetch
 from ...knowledge.readers import format_by_name, format_of, is_path, read_file
 from ...knowledge.readers.files import read_text
 from ...knowledge.readers.frames import read_frame
@@ -25,10 +27,11 @@ _JSON_FORMATS = ((is_pubmedqa, read_pubmedqa), (is_bioasq, read_bioasq), (is_squ
 _LINE_FORMATS = ((is_stsb, read_stsb), (is_conll, read_conll))
 
 
-def sources_in(given: Any) -> list[Any]:
+def sources_in(given: Any, config: str | None, split: str) -> Fetched:
     """Several files are a list of paths. Any other list is one table."""
     is_several = isinstance(given, list | tuple) and given and all(map(is_path, given))
-    return [Path(each).expanduser() if is_path(each) else each for each in (given if is_several else [given])]
+    fetched = fetch(given if is_several else [given], config, split)
+    return replace(fetched, sources=[Path(each).expanduser() if is_path(each) else each for each in fetched.sources])
 
 
 def read_records(

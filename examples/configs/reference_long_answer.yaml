@@ -1,0 +1,6 @@
+# The reference checkpoint of `make checkpoints`. Add --knowledge hp.obo and --output_dir.
+method: long_answer
+model_name_or_path: sentence-transformers/all-MiniLM-L6-v2
+categories: [definition, synonym]
+max_probe_samples: 1000
+knowledge_license: Human Phenotype Ontology Consortium, https://hpo.jax.org/app/license

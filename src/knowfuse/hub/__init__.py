@@ -1,0 +1,1 @@
+"""Model cards and publishing. Both know a checkpoint only by its files."""

@@ -1,0 +1,136 @@
+"""A checkpoint's model card, made from its config and its reports."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import yaml
+from huggingface_hub import ModelCard
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+
+from ..errors import InputError
+from ..markdown import escaped
+from . import card_tables
+from .card_metadata import metadata_of
+from .compared import Compared
+from .contents import model_files, text_held
+from .saved import CARD_FILE, Saved
+from .snippet import HERE, Address, snippet_for
+
+_RESOURCES = files("knowfuse.model_cards")
+
+
+def write_card(folder: str | Path, compared: Compared | None = None) -> None:
+    """What the user has added to an earlier card stays."""
+    saved = Saved(folder)
+    card = Card(saved, HERE, list(text_held(saved, model_files(saved.folder))), compared)
+    (saved.folder / CARD_FILE).write_text(card.merged(), encoding="utf-8")
+
+
+@dataclass
+class Card:
+    saved: Saved
+    address: Address
+    text_held: Sequence[tuple[str, str]]
+    compared: Compared | None = None
+    license: str | None = None
+    knowledge_license: str | None = None
+
+    def merged(self) -> str:
+        """The folder's own card, with those parts made anew that depend on this one's address and options."""
+        fresh, file = self._text(), self.saved.folder / CARD_FILE
+        metadata = metadata_of(self.saved, self._title, self._methods, self.compared)
+        text, own = _read(file) if file.exists() else (fresh, metadata)
+        for name, is_new in {"usage": True, "knowledge": self.knowledge_license, "comparison": self.compared}.items():
+            marked = re.compile(f"<!-- knowfuse:{name} -->.*?<!-- /knowfuse:{name} -->", re.DOTALL)
+            if is_new and (part := marked.search(fresh)):
+                found = marked.search(text)
+                start, end = found.span() if found else (len(text), len(text))
+                text = text[:start] + "\n" * (not found) + part[0] + "\n" * (not found) + text[end:]
+        index = metadata.get("model-index") if self.compared else own.get("model-index", metadata.get("model-index"))
+        metadata |= own | {"model-index": [{**each, "name": self._title} for each in index or ()]}
+        metadata |= {"license": self.license} if self.license else {}
+        header = yaml.safe_dump(
+            {key: each for key, each in metadata.items() if each}, allow_unicode=True, sort_keys=False
+        )
+        return f"---\n{header}---\n{text}"
+
+    @cached_property
+    def _title(self) -> str:
+        name = self.address.name.rpartition("/")[2] if self.address.revision else self.saved.folder.resolve().name
+        return " ".join(name.split())
+
+    @cached_property
+    def _methods(self) -> list[dict[str, Any]]:
+        return [_wording()[name] for name in dict.fromkeys(each["method"] for each in self.saved.infusions)]
+
+    def _text(self) -> str:
+        saved, methods = self.saved, self._methods
+        templates = Environment(undefined=StrictUndefined, trim_blocks=True, finalize=_as_text)
+        text = templates.from_string(_RESOURCES.joinpath("template.md.jinja").read_text(encoding="utf-8")).render(
+            title=self._title,
+            origin=" ".join(self._origin()),
+            methods=methods,
+            snippet=snippet_for(saved, self.address, methods[-1]["example"] if methods else "A short text."),
+            usage=list(self._usage()),
+            text_held=self.text_held,
+            knowledge=card_tables.knowledge(saved, _wording(), self.knowledge_license),
+            probe=card_tables.probe(saved.report),
+            task=card_tables.about_the_task(saved.results),
+            scores=card_tables.scores(saved.results),
+            comparisons=list(card_tables.comparisons(self.compared)) if self.compared else [],
+            settings=card_tables.settings(saved.report or saved.results),
+            limits=list(self._limits()),
+        )
+        return re.sub(r"\n{3,}", "\n\n", text)
+
+    def _origin(self) -> Iterator[str]:
+        saved = self.saved
+        if saved.infusions:
+            how = " and then ".join(method["name"] for method in self._methods)
+            first = saved.infusions[0]
+            start = "the architecture of " * first["from_scratch"] + first["backbone"]
+            yield f"This is {start}, with knowledge put in by {how}."
+        if saved.results:
+            yield f"It was fine-tuned for {saved.results['task'].replace('_', ' ')}, from {saved.results['model']}."
+
+    def _usage(self) -> Iterator[str]:
+        if self.saved.config.get("auto_map"):
+            yield "This runs the code beside the weights. It needs `transformers` 4.57.6 or 5, and not knowfuse."
+        if self.saved.task:
+            yield "With knowfuse, `knowfuse predict` prepares rows as in training, and turns the logits into labels."
+        elif self.saved.report:
+            yield self._methods[-1]["usage"]
+
+    def _limits(self) -> Iterator[str]:
+        if self.saved.report:
+            yield "The probe shows what the model learned. Only a comparison shows that a task gains from it."
+            yield from self._methods[-1]["limits"]
+        if self.saved.results:
+            yield "The task's scores are those of one run with one seed."
+        if self.saved.infusions:
+            yield "Its knowledge is that of the day of training."
+
+
+def _read(file: Path) -> tuple[str, dict[str, Any]]:
+    try:
+        card = ModelCard(file.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError, yaml.YAMLError) as error:
+        raise InputError(f"{file}: not a model card in UTF-8 with valid metadata: {error}") from error
+    return card.text, card.data.to_dict()
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, Markup) else escaped(str(value))
+
+
+@cache
+def _wording() -> dict[str, dict[str, Any]]:
+    return yaml.safe_load(_RESOURCES.joinpath("methods.yaml").read_bytes())

@@ -1,0 +1,107 @@
+"""A card's tables, as Markdown. Each is empty where the checkpoint has nothing to put in it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ..figures import duration, points, span
+from ..markdown import markdown_table
+from .compared import Compared
+from .saved import Saved
+
+FILES_NAMED = 5
+SPLITS = {"validation": "eval", "test": "test"}
+NOT_STATED = "not stated"
+
+
+def knowledge(saved: Saved, wording: Mapping[str, Any], latest_license: str | None) -> str:
+    rows = []
+    for infusion in saved.infusions:
+        method, names = wording[infusion["method"]]["name"], infusion["sources"]
+        named = ", ".join(names[:FILES_NAMED]) + f" and {len(names) - FILES_NAMED} more" * (len(names) > FILES_NAMED)
+        stated = (infusion is saved.infusions[-1] and latest_license) or infusion["license"]
+        rows.append([method, named, stated or ("see below" if infusion["datasets"] else NOT_STATED)])
+        rows += [["", _data_set(each), each["license"] or NOT_STATED] for each in infusion["datasets"]]
+    return markdown_table(["method", "source", "licence"], rows, 3) if rows else ""
+
+
+def probe(report: Mapping[str, Any]) -> str:
+    if not (found := report.get("probe", {})).get("n"):
+        return ""
+    row = [
+        title_of(found["metric"]),
+        f"{found['n']:,}",
+        *(_points(found[key]) for key in ("baseline", "before", "after")),
+    ]
+    return markdown_table(["measure", "questions", "best with no model", "before", "after"], [row], 1)
+
+
+def about_the_task(results: Mapping[str, Any]) -> str:
+    splits = results.get("data", {})
+    rows = (f"{name.capitalize()}: {split['used']:,} rows of {source_of(split)}." for name, split in splits.items())
+    return " ".join([*rows, "Validation chose the epoch, so its scores flatter the model."])
+
+
+def scores(results: Mapping[str, Any]) -> str:
+    if not results:
+        return ""
+    splits = {name: prefix for name, prefix in SPLITS.items() if name in results["data"]}
+    rows = [
+        [title_of(score), *(_points(results[f"{prefix}_{score}"]) for prefix in splits.values())]
+        for score in results["scores"]
+    ]
+    return markdown_table(["score", *splits], rows, 1)
+
+
+def comparisons(compared: Compared) -> Iterator[dict[str, str]]:
+    seeds, alpha = len(compared.results["seeds"]), compared.results["alpha"]
+    if compared.is_itself:
+        relation = f"This model belongs to the arm '{compared.arm}'."
+    else:
+        relation = "The infused arm has this model's method, backbone and knowledge, and the comparison's settings."
+    for setup in compared.setups:
+        test = setup["data"]["test"]
+        headers = ["arm", "what it is", f"test {setup['score_title']}", f"{1 - alpha:.0%} interval"]
+        rows = [
+            [arm["name"], arm["about"], points(arm["test"]["mean"]), span(arm["test"]["interval"])]
+            for arm in setup["arms"]
+        ]
+        named = f"Setup: {setup['name']}. " * bool(setup["name"])
+        yield {
+            "verdict": setup["verdict"].capitalize(),
+            "explanation": setup["explanation"],
+            "about": f"{named}Each arm was fine-tuned with {seeds} seed{'s' * (seeds > 1)}, and scored on "
+            f"{test['used']:,} rows of {source_of(test)}. {relation}",
+            "table": markdown_table(headers, rows, 2),
+        }
+
+
+def settings(report: Mapping[str, Any]) -> str:
+    if not report:
+        return ""
+    shown = {name: value for name, value in report["settings"].items() if value not in (None, -1)}
+    if read := report.get("knowledge"):
+        shown["rows of knowledge"] = f"{read['used']:,} used of {read['read']:,}"
+    if corpus := report.get("corpus"):
+        shown["corpus"] = f"{corpus['characters']:,} characters of {', '.join(corpus['sources'][:FILES_NAMED])}"
+    seconds = report["training"]["seconds"] if "training" in report else report["train_runtime"]
+    shown |= {"training time": duration(seconds), **report["environment"]}
+    rows = ([name, ", ".join(value) if isinstance(value, list) else str(value)] for name, value in shown.items())
+    return markdown_table(["setting", "value"], rows, 2)
+
+
+def title_of(metric: str) -> str:
+    return metric.replace("_", " ").replace("mrr", "MRR").replace("f1", "F1")
+
+
+def source_of(split: Mapping[str, Any]) -> str:
+    return ", ".join(each["id"] for each in split["datasets"]) or split["name"]
+
+
+def _data_set(about: Mapping[str, Any]) -> str:
+    return f"the data set {about['id']}, commit {about['revision'][:7]}"
+
+
+def _points(value: float | None) -> str:
+    return "-" if value is None else points(value)

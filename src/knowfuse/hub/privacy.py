@@ -1,0 +1,62 @@
+"""Keeping tokens, local paths with the user's name, and sample rows off the Hub."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from ..errors import InputError
+from ..training.output import REPORT_FILE, write_json
+from .saved import CARD_FILE, read_json
+
+_TOKEN = r"\bhf_[A-Za-z0-9]{30,}"
+_ANYONES_HOME = r"(?<![\w./-])/(home|Users)/[^/\s]+/|[A-Za-z]:\\+Users\\"
+_PATH_KEY = re.compile(r".*_(path|file|dir)")
+_SHORTEST_TOKEN = 12
+
+
+def is_about_the_run(name: str) -> bool:
+    """Settings and reports, as against vocabularies and knowledge, in which anything may be a word."""
+    return name.endswith(("config.json", "_report.json", "_results.json", CARD_FILE))
+
+
+def scrub(file: Path) -> None:
+    """Drop the paths that libraries note in their settings, and the report's samples of the knowledge."""
+    stored = read_json(file)
+    kept = {key: value for key, value in stored.items() if not (_PATH_KEY.fullmatch(key) and _is_path(value))}
+    if file.name == REPORT_FILE:
+        kept = _without_examples(kept)
+    if kept != stored:
+        write_json(file, kept)
+
+
+def check_for_leaks(folder: Path, files: Iterable[str], origin: Path, token: str | None) -> None:
+    """`origin` is the folder that they were copied from."""
+    places = {place for place in (Path.cwd(), origin.absolute(), origin.resolve()) if len(place.parts) > 2}
+    places |= {Path.home()} - {Path(Path.home().anchor)}
+    spellings = sorted({each for place in places for each in (str(place), json.dumps(str(place))[1:-1])})
+    of_this_machine = rf"(?<![\w./-])({'|'.join(map(re.escape, spellings))})(?![\w-])"
+    tokens = "|".join([_TOKEN, *([re.escape(token)] if token and len(token) >= _SHORTEST_TOKEN else [])])
+    for name in files:
+        if name.endswith((".safetensors", ".png", ".model")):
+            continue
+        text = (folder / name).read_text(encoding="utf-8", errors="replace")
+        paths = f"{of_this_machine}|{_ANYONES_HOME}" if is_about_the_run(name) else of_this_machine
+        if re.search(tokens, text):
+            raise InputError(f"{origin / name}: holds an access token, so nothing was published; take it out")
+        if found := re.search(paths, text):
+            raise InputError(f"{origin / name}: holds the local path {found[0]}, so nothing was published; take it out")
+
+
+def _is_path(value: Any) -> bool:
+    return isinstance(value, str) and bool(PureWindowsPath(value).parent.parts)
+
+
+def _without_examples(value: Any) -> Any:
+    if isinstance(value, dict):
+        is_sample = {key: key == "examples" and isinstance(each, list) for key, each in value.items()}
+        return {key: [] if is_sample[key] else _without_examples(each) for key, each in value.items()}
+    return list(map(_without_examples, value)) if isinstance(value, list) else value

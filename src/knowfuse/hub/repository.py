@@ -1,0 +1,71 @@
+"""The model repository that a checkpoint goes to."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
+from huggingface_hub.errors import HFValidationError
+from huggingface_hub.utils import validate_repo_id
+
+from ..errors import InputError
+from ..hub_errors import LOG_IN, hub_errors
+
+
+class Repository:
+    """`name` is `owner/name`, or a name of the token's owner. `advice` ends the message of any failure."""
+
+    def __init__(self, name: str, public: bool, token: str | None = None, advice: str = "") -> None:
+        try:
+            validate_repo_id(name)
+        except HFValidationError as error:
+            raise InputError(f"{name!r} cannot be a repository's name; expected owner/name. {error}") from error
+        self.name, self.is_public, self.token, self.advice = name, public, token or get_token(), advice
+
+    @cached_property
+    def id(self) -> str:
+        if "/" in self.name:
+            return self.name
+        api = self.api()
+        with self._errors():
+            return f"{api.whoami()['name']}/{self.name}"
+
+    def api(self) -> HfApi:
+        if not self.token:
+            raise InputError(f"{self.name}: publishing needs a token with write access; {LOG_IN}")
+        return HfApi(token=self.token)
+
+    def open(self) -> Any:
+        """Create it if need be, and return what the Hub knows of it. Its visibility is never changed."""
+        api, repo_id = self.api(), self.id
+        with self._errors():
+            api.create_repo(repo_id, private=not self.is_public, exist_ok=True)
+            info = api.model_info(repo_id)
+        if not info.private and not self.is_public:
+            raise InputError(f"{repo_id}: exists and is public; add --public to publish there, or choose another name")
+        if info.private and self.is_public:
+            raise InputError(
+                f"{repo_id}: exists and is private. Leave out --public, or make it public in its settings on the Hub, "
+                "which shows all of its earlier commits too"
+            )
+        return info
+
+    def commit(self, files: Mapping[str, Path], is_replaced: Callable[[str], bool], message: str, tag: str) -> Any:
+        """One commit, which also deletes what an earlier model left, and then its tag. Safe to repeat."""
+        info, api = self.open(), self.api()
+        earlier = [each.rfilename for each in info.siblings or ()]
+        operations: list[Any] = [
+            *(CommitOperationAdd(name, path) for name, path in files.items()),
+            *(CommitOperationDelete(name) for name in earlier if name not in files and is_replaced(name)),
+        ]
+        with self._errors():
+            commit = api.create_commit(self.id, operations, commit_message=message, parent_commit=info.sha)
+            api.create_tag(self.id, tag=tag, revision=commit.oid, exist_ok=True)
+        return commit
+
+    def _errors(self) -> AbstractContextManager[None]:
+        return hub_errors(f"{self.name}: publishing did not finish", self.advice)

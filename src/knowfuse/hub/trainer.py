@@ -1,0 +1,58 @@
+"""`--push_to_hub`, for every trainer."""
+
+from __future__ import annotations
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from ..training.trainer import ExamplesTrainer
+from .card import write_card
+from .publishing import Publication, publish
+from .repository import Repository
+
+logger = logging.getLogger(__name__)
+
+
+class PublishingTrainer(ExamplesTrainer):
+    """Publishes as `knowfuse publish` does. The stock `Trainer` uploads its whole folder, to a public repository."""
+
+    def init_hf_repo(self, token: str | None = None, private: bool | None = None) -> None:
+        """Runs before training, so that a missing token or permission costs no time."""
+        if self.is_world_process_zero():
+            repository = Repository(self._repo_name, self.args.public, token or self.args.hub_token)
+            repository.open()
+            logger.info(f"The finished model goes to {repository.id} ({'public' if self.args.public else 'private'}).")
+
+    def create_model_card(self, **kwargs: Any) -> None:
+        if self.args.should_save:
+            write_card(self.args.output_dir)
+
+    def push_to_hub(
+        self, commit_message: str | None = None, token: str | None = None, revision: None = None, **options: Any
+    ) -> Publication | None:
+        """Save the model and publish it. `options` are the fields of `PublishOptions`."""
+        self.args.require(revision is None, "hub_revision", "left out: models go to the main branch, with a tag")
+        self.save_model(_internal_call=True)
+        return self._publish(token, options | ({"commit_message": commit_message} if commit_message else {}))
+
+    def hand_over(self) -> None:
+        """Once the model and its report are saved."""
+        self.create_model_card()
+        if self.args.push_to_hub:
+            self._publish(None, {})
+
+    def _publish(self, token: str | None, options: dict[str, Any]) -> Publication | None:
+        if not self.is_world_process_zero():
+            return None
+        settings = {"token": token or self.args.hub_token, "public": self.args.public, **options}
+        publication = publish(self.args.output_dir, self._repo_name, **settings)
+        logger.info(f"Published {publication.url}, with the tag {publication.revision}.")
+        return publication
+
+    def _push_from_checkpoint(self, checkpoint_folder: str) -> None:
+        """Intermediate checkpoints stay here."""
+
+    @property
+    def _repo_name(self) -> str:
+        return self.args.hub_model_id or Path(self.args.output_dir).resolve().name

@@ -1,0 +1,206 @@
+"""Every command with Hub ids: at a revision, and then from the cache alone."""
+
+import io
+import json
+from pathlib import Path
+
+import datasets
+import pytest
+from huggingface_hub import ModelCard
+
+import knowfuse
+from knowfuse.knowledge.hub_data import HubData
+from tests.hub.user import User
+from tests.samples import ATTRIBUTES, CORPUS, GLOSSARY, QUESTIONS, STRUCTURES, TRIPLES, write_csv
+
+CARD = """---
+license: cc-by-4.0
+configs:
+- config_name: en
+  data_files: [{split: train, path: en/train-*}, {split: validation, path: [en/held-*]}]
+- config_name: zh
+  data_dir: zh
+---
+"""
+
+
+def parquet(rows):
+    data = datasets.Dataset.from_list(rows).cast_column("label", datasets.ClassLabel(names=["yes", "no"]))
+    data.to_parquet(file := io.BytesIO())
+    return file.getvalue()
+
+
+def json_lines(rows):
+    return "\n".join(map(json.dumps, rows))
+
+
+@pytest.fixture(scope="module")
+def commits(hub_server, tiny_bert, attributes_run, graph_run, questions_run, structure_run, tmp_path_factory):
+    """Each repository has its content at the tag v1, and nothing usable on main."""
+
+    def table(rows):
+        return write_csv(tmp_path_factory.mktemp("table") / "rows.csv", rows).read_bytes()
+
+    runs = {"lexical": attributes_run, "graph": graph_run, "tuned": questions_run, "chinese": structure_run}
+    models = {"bert": tiny_bert, **{name: Path(run.args.output_dir) for name, run in runs.items()}}
+    models["adapter"] = min((models["graph"] / "adapters").iterdir())
+    shards = {
+        "en/train-0.parquet": QUESTIONS[:40],
+        "en/train-1.parquet": QUESTIONS[40:78],
+        "en/held-0.parquet": QUESTIONS[78:],
+    }
+    data = {
+        "glossary": {"README.md": "---\nlicense: mit\n---\n", "LICENSE": "Free", "constraints.csv": table(GLOSSARY)},
+        "facts": {"data/train.jsonl": json_lines(ATTRIBUTES), "data/test.jsonl": json_lines(ATTRIBUTES[:2])},
+        "graph": {"edges.csv": table(TRIPLES[3:]), "test.csv": table(TRIPLES[:3]), "README.md": "A graph"},
+        "task": {
+            "README.md": CARD,
+            "zh/a.csv": "text,label\n好,a\n坏,b",
+            **{name: parquet(rows) for name, rows in shards.items()},
+        },
+        "texts": {"train.jsonl": json_lines({"text": text} for text in CORPUS)},
+        "files": {
+            "parts/[zh].txt": "\n".join(map(" ".join, STRUCTURES.items())),
+            "asked.txt": "treat the toe",
+            "big.bin": "never fetched",
+        },
+    }
+    made = {}
+    for kind, repos in {"model": models, "dataset": data}.items():
+        for name, files in repos.items():
+            made[kind, name] = hub_server.put(f"lab/{name}", files, kind, private=True, tag="v1")
+            hub_server.put(f"lab/{name}", {}, kind)
+    return made
+
+
+TASK = "--train_file lab/task@v1 --validation_file lab/task@v1 --dataset_config en"
+TRAIN = "--model_name_or_path lab/bert@v1 --max_steps 1 --output_dir OUT"
+COMMANDS = {
+    "long_answer": f"infuse --method long_answer {TRAIN} --knowledge lab/facts@v1 "
+    "--mlm_eval_file hf://datasets/lab/files@v1/asked.txt",
+    "adapter_fusion": f"infuse --method adapter_fusion {TRAIN} --knowledge lab/graph@v1 "
+    "--model_name_or_path lab/graph@v1",
+    "structure": f"infuse --method structure {TRAIN} --corpus lab/texts@v1 --max_seq_length 16 "
+    "--knowledge hf://datasets/lab/files@v1/parts/[zh].txt",
+    "finetune": f"finetune {TRAIN} {TASK}",
+    "compare": "compare --model_name_or_path lab/bert@v1 --checkpoints lab/lexical@v1 --seeds 1 --max_steps 1 "
+    f"--output_dir OUT {TASK}",
+    "inspect": "inspect lab/graph@v1",
+    "predict": "predict lab/lexical@v1 --input_file hf://datasets/lab/files@v1/asked.txt",
+    "predict tails": "predict lab/graph@v1 --head mud --relation notice",
+    "predict parts": "predict lab/chinese@v1 --character 称",
+    "predict labels": "predict lab/tuned@v1 --input_file lab/task@v1:validation --dataset_config en",
+    "explain": "explain lab/tuned@v1 --input_file lab/task@v1:dev --dataset_config en",
+    "export": "export lab/lexical@v1 OUT",
+    "join": "join lab/graph@v1 lab/adapter@v1 --output_dir OUT",
+}
+
+
+@pytest.fixture(scope="module")
+def offline_user(hub_server, user):
+    offline = User(hub_server, user.home, HF_HUB_OFFLINE="1")
+    with offline.process:
+        yield offline
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_command_takes_revisions_and_then_works_offline(user, offline_user, hub, commits, name, tmp_path):
+    def run(who, folder):
+        done = who.knowfuse(*COMMANDS[name].replace("OUT", str(folder)).split()).ok()
+        weights = folder / "model.safetensors"
+        return weights.read_bytes() if weights.exists() else "" if name == "compare" else done.out
+
+    user.empty_cache()
+    hub.requests.clear()
+    online = run(user, tmp_path / "online")
+    assert not any("big.bin" in line or "zh/a.csv" in line for line in hub.requests)
+    hub.requests.clear()
+    assert (run(offline_user, tmp_path / "offline"), hub.requests) == (online, [])
+    hub.faults["."] = "drop"
+    assert run(user, tmp_path / "cut_off") == online
+
+
+def inspected(user, *argv):
+    return json.loads(user.knowfuse("inspect", *argv, "--json").ok().out)
+
+
+def test_a_table_on_the_hub_keeps_its_cells_as_text(user, commits):
+    read = user.call(knowfuse.Lexicon.load, "lab/glossary@v1")
+    assert [record.entity for record in read.records] == [row["term"] for row in GLOSSARY]
+    assert read.datasets == [{"id": "lab/glossary", "revision": commits["dataset", "glossary"], "license": "mit"}]
+
+
+def test_knowledge_is_the_training_split_and_a_graphs_test_file_is_set_aside(user, commits):
+    assert inspected(user, "lab/facts@v1")["read"] == len(ATTRIBUTES)
+    assert inspected(user, f"lab/facts@{commits['dataset', 'facts']}:test")["read"] == 2
+    assert inspected(user, "lab/graph@v1")["set_aside"] == {"test": 3}
+
+
+def test_a_task_has_all_shards_of_each_split_and_the_classes_names(user, commits):
+    data = inspected(user, *TASK.split())["data"]
+    assert {name: split["labels"] for name, split in data.items()} == {
+        "train": {"no": 26, "yes": 52},
+        "validation": {"no": 6, "yes": 12},
+    }
+    assert inspected(user, "--train_file", "lab/task@v1", "--dataset_config", "zh")["data"]["train"]["read"] == 2
+
+
+def test_the_card_links_the_backbone_and_the_data_sets_and_gives_their_licence(user, commits, tmp_path):
+    user.knowfuse(
+        *f"infuse --method long_answer {TRAIN} --knowledge lab/glossary@v1".replace("OUT", str(tmp_path)).split()
+    ).ok()
+    card = ModelCard.load(tmp_path / "README.md")
+    assert (card.data.base_model, card.data.datasets) == ("lab/bert", ["lab/glossary"])
+    assert f"lab/glossary, commit {commits['dataset', 'glossary'][:7]} | mit |" in card.text
+    (noted,) = json.loads((tmp_path / "config.json").read_bytes())["knowfuse_infusions"]
+    assert noted["backbone_revision"] == commits["model", "bert"]
+
+
+def test_the_start_of_a_corpus_is_streamed_and_not_kept(user, commits):
+    user.empty_cache()
+    read = inspected(user, "--corpus", "lab/texts@v1", "--max_corpus_characters", len(CORPUS[0]) + 1)["corpus"]
+    assert (read["used"], read["characters"]) == (2, len(CORPUS[0] + CORPUS[1]))
+    assert not list(user.home.rglob("train.jsonl"))
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("inspect lab/none", "the Hub has no such repository, or it is private"),
+        ("inspect lab/facts@v9", "no such revision"),
+        ("inspect lab/facts", "has no file of data"),
+        ("inspect lab/facts@v1:validation", "has no split 'validation'; name one of test, train"),
+        ("inspect hf://datasets/lab/files@v1/none.csv", "has no none.csv"),
+        ("inspect hf://datasets/lab/files@v1/../..", "has no ../.."),
+        ("inspect hf://lab/files", "is named hf://datasets/owner/name@revision/path"),
+        ("inspect --train_file lab/task@v1", "--dataset_config or --corpus_config: en, zh"),
+        ("predict lab/lexical@v9 --text a", "no such revision"),
+        ("predict lab/none --text a", "the Hub has no such repository, or it is private"),
+    ],
+)
+def test_a_wrong_id_is_named(user, commits, command, cause):
+    assert cause in user.knowfuse(*command.split()).error
+
+
+@pytest.mark.parametrize("command", ["inspect lab/facts@v1", "predict lab/lexical@v1 --text a"])
+@pytest.mark.parametrize(("fault", "cause"), [(429, "rate limit"), (500, "server error"), ("drop", "connection")])
+def test_a_download_that_fails_is_named_and_a_second_try_completes_it(user, hub, commits, command, fault, cause):
+    user.empty_cache()
+    hub.faults[r"train\.jsonl|\.safetensors"] = fault
+    assert cause in user.knowfuse(*command.split()).error
+    hub.faults.clear()
+    user.knowfuse(*command.split()).ok()
+
+
+@pytest.mark.parametrize("command", ["inspect lab/facts@v1", "predict lab/lexical@v1 --text a"])
+def test_offline_what_is_not_in_the_cache_is_named(user, offline_user, command):
+    user.empty_cache()
+    assert "HF_HUB_OFFLINE" in offline_user.knowfuse(*command.split()).error
+
+
+@pytest.mark.parametrize("name", ["glossary", "data/glossary.csv", "data/a/b", "here/train", "数据/词典", Path("a/b")])
+def test_a_mistyped_path_is_not_sent_to_the_hub(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("here").mkdir()
+    assert HubData.parse(name) is None
+    assert HubData.parse("here/train@main") == HubData("here/train", "main")
