@@ -1,4 +1,4 @@
-# What a card says about each method. `about`, `limits` and `usage` are Markdown.
+# What a card says about each method. `limits` and `usage` are Markdown.
 long_answer:
   name: long-answer prompts
   about: It learned a lexicon by filling in whole definitions, or the names of what a text describes.

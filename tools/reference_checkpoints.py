@@ -38,7 +38,7 @@ def make(checkpoints: dict[str, tuple[str, list[object]]], argv: list[str]) -> N
     parser.add_argument("--dry_run", action="store_true", help="train and check, and upload nothing")
     flags = parser.parse_args(argv)
     for name, _ in () if flags.dry_run else checkpoints.values():
-        Repository(f"{flags.namespace}/{name}", flags.public).open()
+        Repository(f"{flags.namespace}/{name}", flags.public).create()
     for method, (name, inputs) in checkpoints.items():
         _train(method, inputs, flags.output_dir / name)
     switches = ["--public"] * flags.public + ["--dry_run"] * flags.dry_run

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
+import json
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from .errors import InputError
 from .hub_errors import hub_errors
 
 QUIET_SECONDS = 2
 
 
-def snapshot(repo: str, kind: str, revision: str | None, patterns: list[str] | None, **settings: Any) -> Path:
+def snapshot(repo: str, kind: str, revision: str | None, patterns: list[str], ignored: list[str] | None = None) -> Path:
     """Download the files that match, unless they are there. The folder is named by its commit.
 
     Where the Hub cannot be reached, it is the commit that the revision last stood for.
     """
     # Imported here to keep local files quick to start.
     from huggingface_hub import snapshot_download
-    from huggingface_hub.utils import tqdm
+    from huggingface_hub.utils import filter_repo_objects, tqdm
 
     started = time.monotonic()
 
@@ -29,6 +32,31 @@ def snapshot(repo: str, kind: str, revision: str | None, patterns: list[str] | N
         def display(self, *args: Any, **kwargs: Any) -> bool:
             return time.monotonic() > started + QUIET_SECONDS and super().display(*args, **kwargs)
 
-    settings |= {"repo_type": kind, "revision": revision, "allow_patterns": patterns, "tqdm_class": OnlyIfSlow}
-    with hub_errors(f"{repo}: no such file or folder, not in the cache, and not to be had from the Hub"):
-        return Path(snapshot_download(repo, **settings))
+    name = f"{repo}@{revision}" if revision else repo
+    settings: dict[str, Any] = {"allow_patterns": patterns, "ignore_patterns": ignored}
+    with hub_errors(f"{name}: no such file or folder, not in the cache, and not to be had from the Hub"):
+        folder = Path(snapshot_download(repo, repo_type=kind, revision=revision, tqdm_class=OnlyIfSlow, **settings))
+    # Cut off from the Hub, the client may return what an interrupted download left.
+    for file in filter_repo_objects(files_of(repo, kind, folder), **settings):
+        if not (folder / file).exists():
+            raise InputError(f"{name}: the cache lacks {file}, and the Hub is out of reach or HF_HUB_OFFLINE is set")
+    return folder
+
+
+def files_of(repo: str, kind: str, folder: Path) -> list[str]:
+    """All files of the snapshot's commit or, if the Hub never told us, those that the cache has."""
+    from huggingface_hub import HfApi, constants
+
+    listing = Path(constants.HF_ASSETS_CACHE, "knowfuse", f"{folder.name}.json")
+    with suppress(OSError, ValueError):
+        return json.loads(listing.read_bytes())
+    try:
+        with hub_errors(repo):
+            siblings = HfApi().repo_info(repo, repo_type=kind, revision=folder.name).siblings
+    except InputError:
+        return sorted(file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file())
+    names = sorted(each.rfilename for each in siblings or ())
+    with suppress(OSError):
+        listing.parent.mkdir(parents=True, exist_ok=True)
+        listing.write_text(json.dumps(names))
+    return names

@@ -17,7 +17,7 @@ _BY_NAME = {
     "JSONDecodeError": "the Hub sent an error page, as for a rate limit or a server error",
 }
 _BY_STATUS = {
-    401: f"the Hub does not accept the token; {LOG_IN}",
+    401: f"the Hub does not accept the token; check any --hub_token, or {LOG_IN}",
     403: "the token has no permission; it needs access to this repository and its owner, and write access to publish",
     429: "the Hub's rate limit is reached; wait some minutes",
 }

@@ -78,6 +78,7 @@ class Hub(ThreadingHTTPServer):
             "HF_ENDPOINT": self.url,
             "HF_HOME": str(home),
             "HF_HUB_CACHE": str(home / "hub"),
+            "HF_ASSETS_CACHE": str(home / "hub" / "assets"),
             "HF_MODULES_CACHE": str(home / "modules"),
             "HF_TOKEN": WRITE_TOKEN,
             "HF_HUB_OFFLINE": "0",
@@ -183,8 +184,7 @@ class Handler(BaseHTTPRequestHandler):
 
     @route("POST", "/api/validate-yaml")
     def validate(self):
-        header = re.match(r"---\n(.*?)\n---\n", json.loads(self.body)["content"], re.DOTALL)
-        license = (yaml.safe_load(header[1]) if header else {}).get("license", "mit")
+        license = _metadata(json.loads(self.body)["content"]).get("license", "mit")
         errors = [] if re.fullmatch(r"[a-z0-9.-]+", license) else [{"message": '"license" must be one of a list'}]
         return 400 if errors else 200, {"errors": errors, "warnings": []}, {}
 
@@ -192,7 +192,8 @@ class Handler(BaseHTTPRequestHandler):
     def info(self, kind, name, revision="main"):
         repo = self.repo(name, kind)
         sha, files = repo.at(revision)
-        return {"id": name, "sha": sha, "private": repo.private, "siblings": [{"rfilename": path} for path in files]}
+        about = {"cardData": _metadata(files.get("README.md", b"").decode()), "id": name}
+        return {**about, "sha": sha, "private": repo.private, "siblings": [{"rfilename": path} for path in files]}
 
     @route("GET", rf"{_API}{_ID}/tree/(?P<revision>[^/]+)(/(?P<folder>.*))?")
     def tree(self, kind, name, revision, folder="."):
@@ -307,6 +308,11 @@ class Handler(BaseHTTPRequestHandler):
             raise Refusal(409, "Tag reference exists already")
         repo.refs[tag] = repo.at(revision)[0]
         return {}
+
+
+def _metadata(card):
+    header = re.match(r"---\n(.*?)\n---\n", card, re.DOTALL)
+    return yaml.safe_load(header[1]) if header else {}
 
 
 def _entries(files):

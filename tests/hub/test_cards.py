@@ -64,7 +64,7 @@ def test_exported_and_joined_models_say_what_they_hold(attributes_run, graph_run
     knowfuse.join_adapters(
         tmp_path / "plain", [min(Path(graph_run.args.output_dir).glob("adapters/*"))], tmp_path / "both"
     )
-    assert "by long-answer prompts and then graph adapters and fusion" in card_in(tmp_path / "both")
+    assert "# tiny-bert with long-answer prompts and graph adapters and fusion" in card_in(tmp_path / "both")
 
 
 @pytest.mark.parametrize("name", AWKWARD, ids=["quotes", "rule", "template", "html", "markdown"])
@@ -80,12 +80,12 @@ def test_users_names_stay_text(make_trainer, make_finetuner, tiny_bert, tmp_path
         assert {f"{plain}.csv", plain} <= set(shown_texts(card))
         assert {part.type for block in blocks for part in block.children or ()} <= {"text", "code_inline"}
         assert [
-            bool(re.fullmatch(r"<!-- /?knowfuse:\w+ -->\n", each.content))
+            bool(re.fullmatch(r"<!-- /?knowfuse:[\w ()]+ -->\n", each.content))
             for each in blocks
             if each.type == "html_block"
         ] == [True] * 6
         assert ModelCard(card).data.license is None
-    assert ModelCard(card_in(folder)).data.model_name == plain
+    assert ModelCard(card_in(folder)).data.model_name == f"{plain} with long-answer prompts"
     assert ModelCard(card_in(tuned.args.output_dir)).data.eval_results[0].dataset_name == f"{plain}.txt"
 
 
@@ -95,6 +95,7 @@ def test_what_the_user_wrote_on_the_card_is_published(user, hub, attributes_run,
         card_in(folder)
         .replace("tags:", "license: mit\nwidget: [{text: a}]\ntags:")
         .replace("## Limits", "Mine.\n\n## Limits")
+        .replace("# tiny-bert with long-answer prompts", "# edited")
     )
     (folder / "README.md").write_text(
         re.sub("## Settings.*?Mine", "Mine", edited, flags=re.DOTALL), "utf-8-sig", newline="\r\n"
@@ -120,6 +121,7 @@ def test_a_comparison_puts_its_result_on_its_models_cards(compared):
     for arm in setup["arms"][1:3]:
         card = card_in(compared / arm["runs"][0]["infusion"]["folder"])
         assert f"{setup['verdict'].capitalize()}. {setup['explanation']}" in shown_texts(card)
+        assert ("a control for long-answer prompts: 100% of" in card) == (arm["name"] == "shuffled")
         assert f"belongs to the arm '{arm['name']}'" in card
         assert results_of(card)["macro F1 after fine-tuning, mean of 2 seeds"] == round(arm["test"]["mean"], 4)
 
@@ -130,13 +132,28 @@ def test_publishing_attaches_only_a_comparison_that_is_about_the_model(user, hub
         return user.knowfuse("publish", folder, "user/compared", "--comparison", compared)
 
     for run, relation in {
-        "attributes_run": "this model's method, backbone and knowledge",
+        "attributes_run": "itself was not compared",
         "senses_run": "belongs to",
     }.items():
         publish(run).ok()
         card = hub.model("user/compared").files["README.md"].decode()
         assert (relation in card, "No comparison" in card, len(results_of(card))) == (True, False, 2)
     assert "is about neither" in publish("graph_run").error
+
+
+def test_a_control_says_so_and_cannot_take_the_infused_arms_score(make_trainer, compared):
+    (control := make_trainer(ATTRIBUTES, objective="mlm")).infuse()
+    card = card_in(control.args.output_dir)
+    assert ("plain MLM took the place" in card, "learned a lexicon" in card) == (True, False)
+    with pytest.raises(knowfuse.InputError, match="is about neither"):
+        knowfuse.publish(control.args.output_dir, "user/name", dry_run=True, comparison=compared)
+
+
+def test_a_classifiers_card_has_its_inputs_its_labels_and_the_majoritys_score(questions_run):
+    shown, results = shown_texts(card_in(questions_run.args.output_dir)), questions_run.results
+    assert any(each.startswith("It reads 'question' and 'context'. Its labels: no, yes.") for each in shown)
+    at = shown.index("macro F1") + 1
+    assert shown[at : at + 3] == [f"{100 * results[key]:.1f}" for key in ("eval_f1", "test_f1", "test_majority_f1")]
 
 
 def test_the_cards_of_the_recipes_parse_and_name_no_repository():

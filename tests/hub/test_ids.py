@@ -56,9 +56,10 @@ def commits(hub_server, tiny_bert, attributes_run, graph_run, questions_run, str
         "task": {
             "README.md": CARD,
             "zh/a.csv": "text,label\n好,a\n坏,b",
+            "zh/test.csv": "text,label\n差,b",
             **{name: parquet(rows) for name, rows in shards.items()},
         },
-        "texts": {"train.jsonl": json_lines({"text": text} for text in CORPUS)},
+        "texts": {f"{at}.jsonl": json_lines({"text": text} for text in CORPUS[at::2]) for at in range(2)},
         "files": {
             "parts/[zh].txt": "\n".join(map(" ".join, STRUCTURES.items())),
             "asked.txt": "treat the toe",
@@ -156,18 +157,42 @@ def test_the_card_links_the_backbone_and_the_data_sets_and_gives_their_licence(u
     assert noted["backbone_revision"] == commits["model", "bert"]
 
 
-def test_the_start_of_a_corpus_is_streamed_and_not_kept(user, commits):
+def test_the_start_of_a_corpus_costs_only_its_first_file(user, commits):
     user.empty_cache()
     read = inspected(user, "--corpus", "lab/texts@v1", "--max_corpus_characters", len(CORPUS[0]) + 1)["corpus"]
-    assert (read["used"], read["characters"]) == (2, len(CORPUS[0] + CORPUS[1]))
-    assert not list(user.home.rglob("train.jsonl"))
+    assert (read["used"], read["characters"]) == (2, len(CORPUS[0] + CORPUS[2]))
+    assert [file.name for file in user.home.glob("hub/*/snapshots/*/*.jsonl")] == ["0.jsonl"]
+
+
+@pytest.mark.parametrize(
+    ("names", "trained"),
+    [
+        ("drugs.csv citations.csv lab_test.csv LICENSE.txt", "citations.csv drugs.csv lab_test.csv"),
+        ("drugs.csv test-00000-of-00001.csv dev/a.csv", "drugs.csv"),
+        ("training_data/train.csv training_data/test.csv", "train.csv"),
+        ("TrainData.csv my_test.csv labels.csv train/a.csv", "TrainData.csv a.csv"),
+    ],
+)
+def test_without_configs_the_files_names_tell_the_splits(user, hub, names, trained):
+    hub.put("lab/loose", {name: f"term,definition\n{name},a file" for name in names.split()}, "dataset")
+    done = user.knowfuse("inspect", "lab/loose", "--json").ok()
+    assert [source["name"] for source in json.loads(done.out)["sources"]] == trained.split()
+    assert ("tell no split: labels.csv" in done.err) == ("labels.csv" in names)
+
+
+def test_what_an_interrupted_download_left_is_not_taken_for_the_whole(user, hub, commits):
+    user.empty_cache()
+    for failing in ("train-1", "."):
+        hub.faults[failing] = 429
+        assert "lab/task" in user.knowfuse("inspect", *TASK.split()).error
 
 
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
         ("inspect lab/none", "the Hub has no such repository, or it is private"),
-        ("inspect lab/facts@v9", "no such revision"),
+        ("inspect lab/facts@v9", "error: lab/facts@v9: no such file"),
+        ("inspect https://example.invalid/datasets/lab/facts", "give its id"),
         ("inspect lab/facts", "has no file of data"),
         ("inspect lab/facts@v1:validation", "has no split 'validation'; name one of test, train"),
         ("inspect hf://datasets/lab/files@v1/none.csv", "has no none.csv"),

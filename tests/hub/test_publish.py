@@ -13,6 +13,7 @@ from knowfuse.hub.stranger import check_as_stranger
 from knowfuse.training.checkpoints import load_checkpoint
 from tests.hub.cards import snippet_of
 from tests.hub.stand_in import READ_TOKEN, WRITE_TOKEN
+from tests.modeling.families import FAMILIES
 from tests.samples import ATTRIBUTES, CORPUS, QUESTIONS, STRUCTURES, TRIPLES, write_csv
 
 
@@ -103,19 +104,22 @@ def test_a_token_or_a_local_path_stops_it(user, hub, folder, repo, file, secret)
     ],
 )
 def test_it_says_before_uploading_where_the_knowledge_is_text(user, hub, repo, request, run, notice):
-    hub.faults["."] = 500
+    hub.faults["POST"] = 500
     said = user.knowfuse("publish", request.getfixturevalue(run).args.output_dir, repo, "--public").err
     assert ("Everyone will be able to read" in said) == ("UMLS" in said) == bool(notice)
     assert (notice or "") in said
 
 
-def test_without_text_a_graphs_names_stay_here_and_leave_the_repository(user, hub, graph_run, folder, repo):
+def test_without_text_a_graphs_names_stay_here_and_it_says_that_earlier_commits_have_them(
+    user, hub, graph_run, folder, repo
+):
     def has_names():
         return any(TRIPLES[0]["head"].encode() in content for content in hub.model(repo).files.values())
 
     user.knowfuse("publish", graph_run.args.output_dir, repo).ok()
     assert has_names()
-    assert "as text" not in user.knowfuse("publish", graph_run.args.output_dir, repo, "--without_text").ok().err
+    said = user.knowfuse("publish", graph_run.args.output_dir, repo, "--without_text").ok().err
+    assert ("as text" in said, "earlier commits and tags keep their text" in said) == (False, True)
     assert not has_names()
     assert b"as text" not in hub.model(repo).files["README.md"]
     assert "`knowfuse export`" in user.knowfuse("publish", folder, repo, "--without_text").error
@@ -134,12 +138,15 @@ def test_umls_names_never_go_up_also_from_a_model_that_is_built_on_one(user, hub
 
 
 def test_another_model_replaces_the_first_whose_tag_still_has_it(user, hub, folder, graph_run, repo):
-    hub.put(repo, {"notes.md": "mine"}, private=True)
+    hub.put(repo, {"notes.md": "mine", "LICENSE": "mine"}, private=True)
     user.knowfuse("publish", folder, repo).ok()
     first = dict(hub.model(repo).refs)
     user.knowfuse("publish", graph_run.args.output_dir, repo).ok()
     published = hub.model(repo)
-    assert published.files.keys() & {"notes.md", "knowledge.json", "modeling_long_answer.py"} == {"notes.md"}
+    assert published.files.keys() & {"notes.md", "LICENSE", "knowledge.json", "modeling_long_answer.py"} == {
+        "notes.md",
+        "LICENSE",
+    }
     assert user.call(class_at, repo, min(first.keys() - {"main"})) == "BertForLongAnswerPrompt"
     assert user.call(class_at, repo, "main") == "BertAdapterFusionQA"
 
@@ -203,6 +210,10 @@ def test_the_licence_goes_on_the_card_unless_the_hub_refuses_it(user, hub, folde
     user.knowfuse("publish", folder, "name", "--license", "mit", "--knowledge_license", "CC BY 4.0").ok()
     card = ModelCard(hub.model(repo).files["README.md"].decode())
     assert (card.data.license, "| CC BY 4.0 |" in card.text) == ("mit", True)
+    user.knowfuse("publish", folder, repo).ok()
+    published = hub.model(repo)
+    assert ModelCard(published.files["README.md"].decode()).data.license == "mit"
+    assert (len(published.refs), len(set(published.refs.values()))) == (3, 2)
 
 
 def test_code_in_the_folder_is_neither_run_nor_passed_on(user, hub, folder, repo, tmp_path):
@@ -250,10 +261,10 @@ def spoil_the_weights(folder):
         (lambda folder: (folder / "model.safetensors").write_bytes(b"cut"), "cannot be loaded"),
         (lambda folder: (folder / "model.safetensors").rename(folder / "weights"), "has no model.safetensors"),
         (lambda folder: (folder / "config.json").unlink(), "it has no config.json"),
-        (lambda folder: (folder / "unfinished.json").touch(), "unfinished"),
+        (lambda folder: edit_json(folder / "config.json", knowfuse_infusions=[]), "does not say what went into it"),
         (lambda folder: (folder / "README.md").write_text("---\na: [\n---\n"), "not a model card"),
     ],
-    ids=["weight", "nan", "cut", "no weights", "config", "unfinished", "card"],
+    ids=["weight", "nan", "cut", "no weights", "config", "origin", "card"],
 )
 def test_a_damaged_folder_is_refused(folder, damage, cause):
     damage(folder)
@@ -286,7 +297,8 @@ def job(request, tiny_bert, tmp_path):
 
 
 def test_every_trainer_pushes_what_publish_would_once_and_in_private(user, hub, job, repo, tmp_path):
-    user.knowfuse(*job).ok()
+    before_training = user.knowfuse(*job).ok().err.partition("loss=")[0].partition("100%")[0]
+    assert ("as text" in before_training) == (job[0] == "infuse")
     pushed = dict(hub.model(repo).files)
     assert pushed.keys() & {"infusion_report.json", "eval_results.json"}
     user.knowfuse("publish", tmp_path / "name", repo).ok()
@@ -301,18 +313,34 @@ def test_every_trainer_asks_for_permission_before_it_trains(user, job, tmp_path)
 @pytest.mark.parametrize("job", ["adapter_fusion"], indirect=True)
 def test_a_push_that_fails_leaves_a_finished_model_to_publish(user, hub, job, repo, tmp_path):
     hub.faults["/commit/"] = 500
-    assert "`knowfuse publish" in user.knowfuse(*job, "--public", "--hub_token", WRITE_TOKEN, HF_TOKEN="").error
+    assert (
+        "`knowfuse publish"
+        in user.knowfuse(*job, "--public", "--without_text", "--hub_token", WRITE_TOKEN, HF_TOKEN="").error
+    )
     hub.faults.clear()
     user.knowfuse("publish", tmp_path / "name", repo, "--public").ok()
     assert (hub.model(repo).private, "infusion_report.json" in hub.model(repo).files) == (False, True)
 
 
-def train_and_push(backbone, folder):
-    trainer = knowfuse.LongAnswerTrainer(backbone, knowfuse.LongAnswerConfig(folder, max_steps=1), ATTRIBUTES)
+@pytest.mark.parametrize("job", ["adapter_fusion"], indirect=True)
+def test_a_trainer_pushes_without_text_too(user, hub, job, repo):
+    assert "as text" not in user.knowfuse(*job, "--without_text").ok().err
+    assert [name for name in hub.model(repo).files if "tails" in name] == []
+
+
+def train_and_push(name, backbone, folder):
+    trainer = FAMILIES[name].trainer(backbone, folder)
     trainer.train()
-    return trainer.push_to_hub("First").repo_id
+    return trainer.push_to_hub("First", blocking=True).repo_id
 
 
-def test_the_trainers_own_push_to_hub_saves_and_is_private_too(user, hub, repo, tiny_bert, tmp_path):
-    assert user.call(train_and_push, tiny_bert, str(tmp_path / "name")) == repo
+@pytest.mark.parametrize("name", FAMILIES)
+def test_the_trainers_own_push_to_hub_saves_and_is_private_too(user, hub, repo, tiny_bert, tmp_path, name):
+    assert user.call(train_and_push, name, tiny_bert, tmp_path / "name") == repo
     assert (hub.model(repo).private, "README.md" in hub.model(repo).files) == (True, True)
+
+
+def test_the_stock_trainers_results_are_not_taken_for_ours(user, hub, folder, repo):
+    (folder / "eval_results.json").write_text('{"eval_loss": 1.0}')
+    user.knowfuse("publish", folder, repo).ok()
+    assert b"fine-tuned" not in hub.model(repo).files["README.md"]

@@ -9,7 +9,9 @@ def run(argv: list[str]) -> None:
     parser.add_argument(
         "checkpoint", help="an adapter_fusion checkpoint, or the BERT that the adapters were trained on"
     )
-    parser.add_argument("adapters", nargs="+", metavar="ADAPTER", help="a folder that `save_adapter` wrote")
+    parser.add_argument(
+        "adapters", nargs="+", metavar="ADAPTER", help="a folder that `save_adapter` wrote, or its Hub id"
+    )
     parser.add_argument("--output_dir", required=True, help="a new or empty folder")
     flags = parser.parse_args(argv)
 

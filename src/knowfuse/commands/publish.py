@@ -30,8 +30,4 @@ def run(argv: list[str]) -> None:
         print_table(["goes up", "size"], ([name, decimal(size)] for name, size in sizes.items()), numbers_from=1)
         if left_out:
             print_table(["stays here", "why"], left_out.items())
-        publication = upload.finish()
-    visibility = "public" if options.public else "private"
-    if flags.dry_run:
-        return say(f"Nothing was uploaded. Without --dry_run this goes to {publication.repo_id} ({visibility}).")
-    return say(f"Published {publication.url} ({visibility}): commit {publication.commit}, tag {publication.revision}")
+        say(upload.finish().outcome)

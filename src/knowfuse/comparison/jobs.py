@@ -59,7 +59,11 @@ class InfusionJob(Job):
         if self.corrupt_fraction:
             knowledge = knowledge.shuffled(self.corrupt_fraction, args.seed)
         trainer_class: Any = self.method
-        return trainer_class(self.model, args, knowledge, **({"corpus": self.corpus} if self.corpus else {}))
+        trainer = trainer_class(self.model, args, knowledge, **({"corpus": self.corpus} if self.corpus else {}))
+        if self.corrupt_fraction:
+            noted = trainer.model.config.knowfuse_infusions[-1]
+            noted["control"] = f"{self.corrupt_fraction:.0%} of the knowledge was mixed up"
+        return trainer
 
     def run(self) -> None:
         self.trainer(self.folder).infuse()

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib.resources import files
 from pathlib import Path
@@ -36,36 +36,46 @@ def write_card(folder: str | Path, compared: Compared | None = None) -> None:
 
 @dataclass
 class Card:
+    """`license` is metadata that comes before the folder's own, and `earlier_license` after it."""
+
     saved: Saved
     address: Address
     text_held: Sequence[tuple[str, str]]
     compared: Compared | None = None
-    license: str | None = None
+    license: Mapping[str, Any] = field(default_factory=dict)
     knowledge_license: str | None = None
+    earlier_license: Mapping[str, Any] = field(default_factory=dict)
 
     def merged(self) -> str:
         """The folder's own card, with those parts made anew that depend on this one's address and options."""
         fresh, file = self._text(), self.saved.folder / CARD_FILE
-        metadata = metadata_of(self.saved, self._title, self._methods, self.compared)
+        metadata = metadata_of(self.saved, self._name, self._methods, self.compared)
         text, own = _read(file) if file.exists() else (fresh, metadata)
         for name, is_new in {"usage": True, "knowledge": self.knowledge_license, "comparison": self.compared}.items():
-            marked = re.compile(f"<!-- knowfuse:{name} -->.*?<!-- /knowfuse:{name} -->", re.DOTALL)
+            marked = re.compile(f"<!-- knowfuse:{name}.*?<!-- /knowfuse:{name} -->", re.DOTALL)
             if is_new and (part := marked.search(fresh)):
                 found = marked.search(text)
                 start, end = found.span() if found else (len(text), len(text))
                 text = text[:start] + "\n" * (not found) + part[0] + "\n" * (not found) + text[end:]
         index = metadata.get("model-index") if self.compared else own.get("model-index", metadata.get("model-index"))
-        metadata |= own | {"model-index": [{**each, "name": self._title} for each in index or ()]}
-        metadata |= {"license": self.license} if self.license else {}
+        metadata |= own | {"model-index": [{**each, "name": self._name} for each in index or ()]}
+        metadata |= self.license or ({} if "license" in own else self.earlier_license)
         header = yaml.safe_dump(
             {key: each for key, each in metadata.items() if each}, allow_unicode=True, sort_keys=False
         )
         return f"---\n{header}---\n{text}"
 
     @cached_property
+    def _name(self) -> str:
+        return self.address.name.rpartition("/")[2] if self.address.revision else self._title
+
+    @cached_property
     def _title(self) -> str:
-        name = self.address.name.rpartition("/")[2] if self.address.revision else self.saved.folder.resolve().name
-        return " ".join(name.split())
+        saved = self.saved
+        base = saved.infusions[0]["backbone"] if saved.infusions else saved.results.get("model", "An encoder")
+        added = f" with {' and '.join(method['name'] for method in self._methods)}" * bool(saved.infusions)
+        tuned = f", for {saved.task['kind'].replace('_', ' ')}" if saved.task else ""
+        return " ".join(f"{base.rpartition('/')[2]}{added}{tuned}".split())
 
     @cached_property
     def _methods(self) -> list[dict[str, Any]]:
@@ -83,7 +93,7 @@ class Card:
             text_held=self.text_held,
             knowledge=card_tables.knowledge(saved, _wording(), self.knowledge_license),
             probe=card_tables.probe(saved.report),
-            task=card_tables.about_the_task(saved.results),
+            task=card_tables.about_the_task(saved),
             scores=card_tables.scores(saved.results),
             comparisons=list(card_tables.comparisons(self.compared)) if self.compared else [],
             settings=card_tables.settings(saved.report or saved.results),
@@ -93,25 +103,33 @@ class Card:
 
     def _origin(self) -> Iterator[str]:
         saved = self.saved
-        if saved.infusions:
-            how = " and then ".join(method["name"] for method in self._methods)
-            first = saved.infusions[0]
-            start = "the architecture of " * first["from_scratch"] + first["backbone"]
-            yield f"This is {start}, with knowledge put in by {how}."
+        for at, infusion in enumerate(saved.infusions):
+            method, start = _wording()[infusion["method"]], "the architecture of " * infusion["from_scratch"]
+            opening = "Then came" if at else f"This is {start}{infusion['backbone']}, with"
+            if infusion["control"]:
+                yield f"{opening} a control for {method['name']}: {infusion['control']}."
+            else:
+                yield f"{opening} knowledge put in by {method['name']}. {method['about']}"
         if saved.results:
-            yield f"It was fine-tuned for {saved.results['task'].replace('_', ' ')}, from {saved.results['model']}."
+            opening = "It was then" if saved.infusions else f"This is {saved.results['model']},"
+            yield f"{opening} fine-tuned for {saved.results['task'].replace('_', ' ')}."
+        elif saved.config.get("model_type") == "bert":
+            yield "It was exported as a stock BERT, which needs no custom code."
 
     def _usage(self) -> Iterator[str]:
         if self.saved.config.get("auto_map"):
             yield "This runs the code beside the weights. It needs `transformers` 4.57.6 or 5, and not knowfuse."
+        if "fusion-qa" in self.saved.config.get("custom_pipelines", {}) and self.saved.task.get("is_question"):
+            yield '`pipeline("fusion-qa", ...)` answers a `question` with its `context` or `options`.'
         if self.saved.task:
             yield "With knowfuse, `knowfuse predict` prepares rows as in training, and turns the logits into labels."
-        elif self.saved.report:
+        elif self.saved.report and self.saved.infusions:
             yield self._methods[-1]["usage"]
 
     def _limits(self) -> Iterator[str]:
-        if self.saved.report:
+        if self.saved.report.get("probe", {}).get("n"):
             yield "The probe shows what the model learned. Only a comparison shows that a task gains from it."
+        if self.saved.infusions and not self.saved.task:
             yield from self._methods[-1]["limits"]
         if self.saved.results:
             yield "The task's scores are those of one run with one seed."

@@ -8,7 +8,7 @@ from typing import Any
 
 from huggingface_hub import EvalResult, ModelCardData
 
-from .card_tables import SPLITS, source_of, title_of
+from .card_tables import SPLITS, source_of, title_of, titled_scores
 from .compared import Compared
 from .saved import Saved
 
@@ -28,6 +28,7 @@ def metadata_of(
 ) -> dict[str, Any]:
     holders = [*saved.infusions, *saved.results.get("data", {}).values()]
     results = [*_probed(saved), *_scored(saved.results), *(_compared(compared) if compared else ())]
+    results = [each for each in results if math.isfinite(each.metric_value)]
     return ModelCardData(
         library_name="transformers",
         pipeline_tag=_HUB_TASKS.get(saved.task.get("kind")),
@@ -35,8 +36,8 @@ def metadata_of(
         language=next((method["language"] for method in methods if "language" in method), None),
         datasets=list(dict.fromkeys(each["id"] for holder in holders for each in holder["datasets"])) or None,
         tags=["knowfuse", *(each["method"].replace("_", "-") for each in saved.infusions)],
-        model_name=title,
-        eval_results=[each for each in results if math.isfinite(each.metric_value)] or None,
+        model_name=title if results else None,
+        eval_results=results or None,
     ).to_dict()
 
 
@@ -55,15 +56,16 @@ def _probed(saved: Saved) -> Iterator[EvalResult]:
 
 def _scored(results: Mapping[str, Any]) -> Iterator[EvalResult]:
     for name, prefix in SPLITS.items():
-        for score in results["scores"] if name in results.get("data", ()) else ():
+        for score, title in titled_scores(results) if name in results.get("data", ()) else ():
             value = results[f"{prefix}_{score}"]
-            yield _result(results["task"], results["data"][name], name, score, f"{name} {title_of(score)}", value)
+            yield _result(results["task"], results["data"][name], name, score, f"{name} {title}", value)
 
 
 def _compared(compared: Compared) -> Iterator[EvalResult]:
     for setup in compared.setups:
         mean = next(arm["test"]["mean"] for arm in setup["arms"] if arm["name"] == compared.arm)
         name = f"{setup['score_title']} after fine-tuning, mean of {len(compared.results['seeds'])} seeds"
+        name += "" if compared.is_itself else ", of other infusions of this knowledge"
         yield _result(setup["task"], setup["data"]["test"], "test", setup["score"], f"{name} {setup['name']}", mean)
 
 

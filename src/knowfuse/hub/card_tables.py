@@ -10,7 +10,7 @@ from ..markdown import markdown_table
 from .compared import Compared
 from .saved import Saved
 
-FILES_NAMED = 5
+FILES_NAMED, LABELS_NAMED = 5, 30
 SPLITS = {"validation": "eval", "test": "test"}
 NOT_STATED = "not stated"
 
@@ -18,8 +18,7 @@ NOT_STATED = "not stated"
 def knowledge(saved: Saved, wording: Mapping[str, Any], latest_license: str | None) -> str:
     rows = []
     for infusion in saved.infusions:
-        method, names = wording[infusion["method"]]["name"], infusion["sources"]
-        named = ", ".join(names[:FILES_NAMED]) + f" and {len(names) - FILES_NAMED} more" * (len(names) > FILES_NAMED)
+        method, named = wording[infusion["method"]]["name"], _some(infusion["sources"], FILES_NAMED)
         stated = (infusion is saved.infusions[-1] and latest_license) or infusion["license"]
         rows.append([method, named, stated or ("see below" if infusion["datasets"] else NOT_STATED)])
         rows += [["", _data_set(each), each["license"] or NOT_STATED] for each in infusion["datasets"]]
@@ -37,21 +36,34 @@ def probe(report: Mapping[str, Any]) -> str:
     return markdown_table(["measure", "questions", "best with no model", "before", "after"], [row], 1)
 
 
-def about_the_task(results: Mapping[str, Any]) -> str:
-    splits = results.get("data", {})
-    rows = (f"{name.capitalize()}: {split['used']:,} rows of {source_of(split)}." for name, split in splits.items())
-    return " ".join([*rows, "Validation chose the epoch, so its scores flatter the model."])
+def about_the_task(saved: Saved) -> str:
+    splits, labels = saved.results.get("data", {}), saved.task.get("labels", [])
+    inputs = filter(None, map(saved.task.get("columns", {}).get, ("text", "pair")))
+    sentences = [f"It reads {' and '.join(map(repr, inputs))}."]
+    if labels and saved.task["kind"] in ("classification", "entities", "triples"):
+        sentences.append(f"Its labels: {_some(labels, LABELS_NAMED)}.")
+    sentences += [
+        f"{name.capitalize()}: {split['used']:,} rows of {source_of(split)}." for name, split in splits.items()
+    ]
+    return " ".join([*sentences, "Validation chose the epoch, so its scores flatter the model."])
 
 
 def scores(results: Mapping[str, Any]) -> str:
     if not results:
         return ""
-    splits = {name: prefix for name, prefix in SPLITS.items() if name in results["data"]}
+    columns = {name: prefix for name, prefix in SPLITS.items() if name in results["data"]}
+    name, prefix = list(columns.items())[-1]
+    if f"{prefix}_majority_{results['scores'][0]}" in results:
+        columns[f"{name}, always the most common label"] = f"{prefix}_majority"
     rows = [
-        [title_of(score), *(_points(results[f"{prefix}_{score}"]) for prefix in splits.values())]
-        for score in results["scores"]
+        [title, *(_points(results[f"{prefix}_{score}"]) for prefix in columns.values())]
+        for score, title in titled_scores(results)
     ]
-    return markdown_table(["score", *splits], rows, 1)
+    return markdown_table(["score", *columns], rows, 1)
+
+
+def titled_scores(results: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    return zip(results["scores"], results["score_titles"], strict=True)
 
 
 def comparisons(compared: Compared) -> Iterator[dict[str, str]]:
@@ -59,7 +71,10 @@ def comparisons(compared: Compared) -> Iterator[dict[str, str]]:
     if compared.is_itself:
         relation = f"This model belongs to the arm '{compared.arm}'."
     else:
-        relation = "The infused arm has this model's method, backbone and knowledge, and the comparison's settings."
+        relation = (
+            "This model itself was not compared. The infused arm has its method, backbone and knowledge, "
+            "and may differ in its settings."
+        )
     for setup in compared.setups:
         test = setup["data"]["test"]
         headers = ["arm", "what it is", f"test {setup['score_title']}", f"{1 - alpha:.0%} interval"]
@@ -82,7 +97,7 @@ def settings(report: Mapping[str, Any]) -> str:
         return ""
     shown = {name: value for name, value in report["settings"].items() if value not in (None, -1)}
     if read := report.get("knowledge"):
-        shown["rows of knowledge"] = f"{read['used']:,} used of {read['read']:,}"
+        shown["usable rows of knowledge"] = f"{read['used']:,} of {read['read']:,}"
     if corpus := report.get("corpus"):
         shown["corpus"] = f"{corpus['characters']:,} characters of {', '.join(corpus['sources'][:FILES_NAMED])}"
     seconds = report["training"]["seconds"] if "training" in report else report["train_runtime"]
@@ -92,11 +107,15 @@ def settings(report: Mapping[str, Any]) -> str:
 
 
 def title_of(metric: str) -> str:
-    return metric.replace("_", " ").replace("mrr", "MRR").replace("f1", "F1")
+    return metric.replace("_", " ").replace("mrr", "MRR")
 
 
 def source_of(split: Mapping[str, Any]) -> str:
     return ", ".join(each["id"] for each in split["datasets"]) or split["name"]
+
+
+def _some(names: list[str], most: int) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
 
 
 def _data_set(about: Mapping[str, Any]) -> str:

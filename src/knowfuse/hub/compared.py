@@ -44,7 +44,7 @@ def part_about(saved: Saved, results: dict[str, Any], folder: Path) -> Compared 
         return arm["checkpoint_digest"] == digest or any((folder / job["folder"]).resolve() == own for job in jobs)
 
     def is_alike(setup: dict[str, Any], arm: dict[str, Any]) -> bool:
-        if not (arm["name"] == "infused" and saved.infusions):
+        if not (arm["name"] == "infused" and saved.infusions) or saved.infusions[-1]["control"]:
             return False
         ours, theirs = saved.infusions[-1], arm["runs"][0]["infusion"]
         return (ours["method"], ours["backbone"], ours["digest"]) == (

@@ -40,6 +40,10 @@ def is_model_file(name: str) -> bool:
     return bool(_OF_THE_MODEL.fullmatch(name))
 
 
+def may_hold_text(name: str) -> bool:
+    return name == TABLES_FILE or bool(_TAILS.fullmatch(name))
+
+
 def left_out(folder: Path, published: Collection[str]) -> dict[str, str]:
     """The other files, with the reason. A folder, and the same file of every adapter, count once."""
     names = (re.sub("^adapters/[^/]+/", "adapters/*/", name) for name in _names(folder) if name not in published)

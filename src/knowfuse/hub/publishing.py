@@ -9,7 +9,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,14 +19,14 @@ from transformers.dynamic_module_utils import custom_object_save
 from .. import modeling, tokenization
 from ..errors import InputError
 from ..training.checkpoints import load_whole
-from ..training.output import UNFINISHED_FILE, file_digest
+from ..training.output import file_digest
 from .card import Card
 from .compared import read_comparison
-from .contents import is_model_file, left_out, model_files, text_held
+from .contents import is_model_file, left_out, may_hold_text, model_files, text_held
 from .options import PublishOptions
 from .outputs import outputs_of
 from .privacy import check_for_leaks, is_about_the_run, scrub
-from .repository import Repository
+from .repository import Existing, Repository
 from .saved import CARD_FILE, Saved
 from .snippet import Address
 from .stranger import check_as_stranger
@@ -34,6 +34,7 @@ from .stranger import check_as_stranger
 logger = logging.getLogger(__name__)
 
 TAG_LENGTH = 10
+MIND_THE_LICENCE = "Publish only what the knowledge's licence allows. UMLS content may not be redistributed."
 _OUR_CODE = {file.name for each in (modeling, tokenization) for file in Path(inspect.getfile(each)).parent.glob("*.py")}
 
 
@@ -41,15 +42,24 @@ _OUR_CODE = {file.name for each in (modeling, tokenization) for file in Path(ins
 class Publication:
     """`files` has each file's size, and `left_out` each one's reason. After a dry run, `url` and `commit` are None.
 
-    `revision` is the tag that the card's snippet pins. It is a digest of all files but the card.
+    `revision` is the tag that the card's snippet pins. It is a digest of the files.
     """
 
     repo_id: str
+    visibility: str
     revision: str
     files: dict[str, int]
     left_out: dict[str, str]
     url: str | None = None
     commit: str | None = None
+
+    @property
+    def outcome(self) -> str:
+        if self.url:
+            return f"Published {self.url} ({self.visibility}): commit {self.commit}, tag {self.revision}"
+        return (
+            f"Nothing was uploaded. Without --dry_run this goes to {self.repo_id}, if that is new or {self.visibility}."
+        )
 
 
 def publish(
@@ -70,12 +80,10 @@ def staged(
     folder: str | Path, repo_id: str, options: PublishOptions, dry_run: bool, token: str | None = None
 ) -> Iterator[Upload]:
     saved = Saved(folder)
-    if (saved.folder / UNFINISHED_FILE).exists():
-        raise InputError(f"{folder}: its infusion is unfinished; repeat the command that began it")
-    again = f"The model is safe in {folder}, and `knowfuse publish` with the same flags completes it"
+    if not (saved.infusions or saved.results):
+        raise InputError(f"{folder}: does not say what went into it; infuse it with this knowfuse, or use `hf upload`")
+    again = f"The model is safe in {folder}. Once that is settled, `knowfuse publish` completes it"
     repository = Repository(repo_id, options.public, token, again)
-    if not dry_run:
-        repository.api()
     with tempfile.TemporaryDirectory() as scratch:
         yield Upload(saved, repository, options, Path(scratch, "checkpoint"), dry_run)
 
@@ -96,6 +104,7 @@ class Upload:
             file, what = self.text_held[0]
             other_way = "" if saved.task else "; `knowfuse export` writes a model without it"
             raise InputError(f"--without_text: this model needs {file}, which holds {what}{other_way}")
+        self.existing = Existing() if dry_run else repository.look_up()
         model, tokenizer = load_whole(getattr(transformers, saved.auto_class), str(saved.folder))
         self.expected = outputs_of(model, tokenizer)
         try:
@@ -105,15 +114,19 @@ class Upload:
                 if type(each).__module__.startswith("knowfuse."):
                     custom_object_save(each, copy)
             names = sorted([*names, *(file.name for file in copy.glob("*.py"))])
-            digest = hashlib.sha256(" ".join(f"{name} {file_digest(copy / name)}" for name in names).encode())
-            address = Address(repository.id, f"v-{digest.hexdigest()[:TAG_LENGTH]}")
-            card = Card(saved, address, self.text_held, compared, options.license, options.knowledge_license)
-            (copy / CARD_FILE).write_text(card.merged(), encoding="utf-8")
+            license = {"license": options.license} if options.license else {}
+            address = Address(repository.id, "TAG")
+            card = Card(
+                saved, address, self.text_held, compared, license, options.knowledge_license, self.existing.license
+            )
+            contents = " ".join([card.merged(), *(f"{name} {file_digest(copy / name)}" for name in names)])
+            tag = f"v-{hashlib.sha256(contents.encode()).hexdigest()[:TAG_LENGTH]}"
+            (copy / CARD_FILE).write_text(replace(card, address=Address(repository.id, tag)).merged(), encoding="utf-8")
         except OSError as error:
             raise InputError(f"{saved.folder}: cannot be copied for publishing: {error}") from error
         files = {name: (copy / name).stat().st_size for name in (CARD_FILE, *names)}
         check_for_leaks(copy, files, saved.folder, repository.token)
-        self.publication = Publication(address.name, address.revision or "", files, left_out(saved.folder, files))
+        self.publication = Publication(repository.id, repository.visibility, tag, files, left_out(saved.folder, files))
 
     def finish(self) -> Publication:
         publication, saved = self.publication, self.saved
@@ -139,7 +152,11 @@ class Upload:
         for file, what in self.text_held:
             yield f"{file} holds, as text, {what}. {audience} will be able to read that."
         if self.text_held:
-            yield "Publish only what the knowledge's licence allows. UMLS content may not be redistributed."
+            yield MIND_THE_LICENCE
+        if any(may_hold_text(name) and name not in self.publication.files for name in self.existing.files):
+            yield "Its earlier commits and tags keep their text. To take that off the Hub, delete the repository."
+        if CARD_FILE in self.existing.files:
+            yield "The folder's card replaces the repository's, of which only the licence is kept."
         if self.saved.has_umls:
             yield "UMLS content may not be redistributed, so its names stay here. Check your licence for the weights."
         code = (name for name in self.publication.files if name.endswith(".py"))
@@ -152,4 +169,4 @@ def _is_same(file: Path, other: Path) -> bool:
 
 
 def _is_replaced(name: str) -> bool:
-    return is_model_file(name) or name in _OUR_CODE
+    return (is_model_file(name) and not name.startswith("LICEN")) or name in _OUR_CODE

@@ -4,16 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
-from huggingface_hub.errors import HFValidationError
+from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
 from huggingface_hub.utils import validate_repo_id
 
 from ..errors import InputError
 from ..hub_errors import LOG_IN, hub_errors
+
+
+@dataclass
+class Existing:
+    """What a repository has now. `license` is that part of its card's metadata."""
+
+    commit: str | None = None
+    files: list[str] = field(default_factory=list)
+    license: dict[str, Any] = field(default_factory=dict)
 
 
 class Repository:
@@ -39,12 +49,18 @@ class Repository:
             raise InputError(f"{self.name}: publishing needs a token with write access; {LOG_IN}")
         return HfApi(token=self.token)
 
-    def open(self) -> Any:
-        """Create it if need be, and return what the Hub knows of it. Its visibility is never changed."""
+    @property
+    def visibility(self) -> str:
+        return "public" if self.is_public else "private"
+
+    def look_up(self) -> Existing:
+        """Raises `InputError` if it exists with the other visibility, which is never changed."""
         api, repo_id = self.api(), self.id
         with self._errors():
-            api.create_repo(repo_id, private=not self.is_public, exist_ok=True)
-            info = api.model_info(repo_id)
+            try:
+                info = api.model_info(repo_id)
+            except RepositoryNotFoundError:
+                return Existing()
         if not info.private and not self.is_public:
             raise InputError(f"{repo_id}: exists and is public; add --public to publish there, or choose another name")
         if info.private and self.is_public:
@@ -52,20 +68,27 @@ class Repository:
                 f"{repo_id}: exists and is private. Leave out --public, or make it public in its settings on the Hub, "
                 "which shows all of its earlier commits too"
             )
-        return info
+        metadata = info.card_data.to_dict() if info.card_data else {}
+        license = {key: value for key, value in metadata.items() if key.startswith("license")}
+        return Existing(info.sha, [each.rfilename for each in info.siblings or ()], license)
+
+    def create(self) -> Existing:
+        api, repo_id = self.api(), self.id
+        with self._errors():
+            api.create_repo(repo_id, private=not self.is_public, exist_ok=True)
+        return self.look_up()
 
     def commit(self, files: Mapping[str, Path], is_replaced: Callable[[str], bool], message: str, tag: str) -> Any:
         """One commit, which also deletes what an earlier model left, and then its tag. Safe to repeat."""
-        info, api = self.open(), self.api()
-        earlier = [each.rfilename for each in info.siblings or ()]
+        existing, api = self.create(), self.api()
         operations: list[Any] = [
             *(CommitOperationAdd(name, path) for name, path in files.items()),
-            *(CommitOperationDelete(name) for name in earlier if name not in files and is_replaced(name)),
+            *(CommitOperationDelete(name) for name in existing.files if name not in files and is_replaced(name)),
         ]
         with self._errors():
-            commit = api.create_commit(self.id, operations, commit_message=message, parent_commit=info.sha)
+            commit = api.create_commit(self.id, operations, commit_message=message, parent_commit=existing.commit)
             api.create_tag(self.id, tag=tag, revision=commit.oid, exist_ok=True)
         return commit
 
     def _errors(self) -> AbstractContextManager[None]:
-        return hub_errors(f"{self.name}: publishing did not finish", self.advice)
+        return hub_errors(f"{self.name}: not published", self.advice)

@@ -24,10 +24,12 @@ class Saved:
             raise InputError(f"{folder}: not a folder with a finished model: it has no {CONFIG_FILE}")
         self.config = read_json(self.folder / CONFIG_FILE)
         check_format(str(folder), "checkpoint", self.config.get("knowfuse_format_version"))
-        self.report, self.results = (
-            read_report(self.folder / name) if (self.folder / name).exists() else {}
-            for name in (REPORT_FILE, RESULTS_FILE)
-        )
+        self.report, self.results = self._own_report(REPORT_FILE), self._own_report(RESULTS_FILE)
+
+    def _own_report(self, name: str) -> dict[str, Any]:
+        """The stock `Trainer` writes an eval_results.json too."""
+        report = read_report(self.folder / name) if (self.folder / name).exists() else {}
+        return report if "format_version" in report else {}
 
     @property
     def infusions(self) -> list[dict[str, Any]]:

@@ -22,7 +22,8 @@ def snippet_for(saved: Saved, address: Address, example: str) -> str:
         where = f'name, revision = "{address.name}", "{address.revision}"'
     else:
         where = 'name, revision = ".", None  # this folder; `knowfuse publish` puts a repository and its tag here'
-    inputs = f'tokenizer("{example}", return_tensors="pt")'
+    pair = ', "A second text, or the context."' * ("pair" in saved.task.get("columns", ()))
+    inputs = f'tokenizer("{example}"{pair}, return_tensors="pt")'
     if auto_class.endswith("MultipleChoice"):
         pairs = f'tokenizer(["{example}"] * 2, ["yes", "no"], padding=True, return_tensors="pt")'
         inputs = f"{{key: each[None] for key, each in {pairs}.items()}}"

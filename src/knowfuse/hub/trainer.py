@@ -8,7 +8,7 @@ from typing import Any
 
 from ..training.trainer import ExamplesTrainer
 from .card import write_card
-from .publishing import Publication, publish
+from .publishing import MIND_THE_LICENCE, Publication, publish
 from .repository import Repository
 
 logger = logging.getLogger(__name__)
@@ -17,24 +17,38 @@ logger = logging.getLogger(__name__)
 class PublishingTrainer(ExamplesTrainer):
     """Publishes as `knowfuse publish` does. The stock `Trainer` uploads its whole folder, to a public repository."""
 
+    @property
+    def holds_text(self) -> bool:
+        """Whether what goes up will have the user's knowledge as text."""
+        raise NotImplementedError
+
     def init_hf_repo(self, token: str | None = None, private: bool | None = None) -> None:
         """Runs before training, so that a missing token or permission costs no time."""
         if self.is_world_process_zero():
             repository = Repository(self._repo_name, self.args.public, token or self.args.hub_token)
-            repository.open()
-            logger.info(f"The finished model goes to {repository.id} ({'public' if self.args.public else 'private'}).")
+            repository.create()
+            logger.info(f"The finished model goes to {repository.id} ({repository.visibility}).")
+            if self.holds_text:
+                logger.warning(f"It will hold your knowledge's names, senses or tables as text. {MIND_THE_LICENCE}")
 
     def create_model_card(self, **kwargs: Any) -> None:
         if self.args.should_save:
             write_card(self.args.output_dir)
 
     def push_to_hub(
-        self, commit_message: str | None = None, token: str | None = None, revision: None = None, **options: Any
+        self,
+        commit_message: str | None = None,
+        blocking: bool = True,
+        token: str | None = None,
+        revision: None = None,
+        private: bool | None = None,
+        **options: Any,
     ) -> Publication | None:
-        """Save the model and publish it. `options` are the fields of `PublishOptions`."""
+        """Save the model and publish it, which always blocks. `options` are the fields of `PublishOptions`."""
         self.args.require(revision is None, "hub_revision", "left out: models go to the main branch, with a tag")
         self.save_model(_internal_call=True)
-        return self._publish(token, options | ({"commit_message": commit_message} if commit_message else {}))
+        options |= {"commit_message": commit_message} if commit_message else {}
+        return self._publish(token, options if private is None else {**options, "public": not private})
 
     def hand_over(self) -> None:
         """Once the model and its report are saved."""
@@ -45,9 +59,9 @@ class PublishingTrainer(ExamplesTrainer):
     def _publish(self, token: str | None, options: dict[str, Any]) -> Publication | None:
         if not self.is_world_process_zero():
             return None
-        settings = {"token": token or self.args.hub_token, "public": self.args.public, **options}
+        settings = {"token": token or self.args.hub_token, **self.args.publish_options, **options}
         publication = publish(self.args.output_dir, self._repo_name, **settings)
-        logger.info(f"Published {publication.url}, with the tag {publication.revision}.")
+        logger.info(publication.outcome)
         return publication
 
     def _push_from_checkpoint(self, checkpoint_folder: str) -> None:

@@ -6,6 +6,7 @@ Our own readers take them from there, so a file gives the same rows as on disk; 
 from __future__ import annotations
 
 import glob
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -15,15 +16,20 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..hub_cache import snapshot
+from ..hub_cache import files_of, snapshot
 from ..hub_errors import hub_errors
 from .split_names import TRAIN, split_in
+
+logger = logging.getLogger(__name__)
 
 _REPO = r"(?P<repo>\w[\w.-]{0,95}/\w[\w.-]{0,95})"
 _DATA_SET = re.compile(rf"{_REPO}(@(?P<revision>[^:\s]+))?(:(?P<split>[\w.-]+))?", re.ASCII)
 _PLACE = re.compile(rf"hf://datasets/{_REPO}(@(?P<revision>[^/\s]+))?(/(?P<path>.*))?", re.ASCII)
 _FILE_ENDING = re.compile(r".*\.[A-Za-z]\w{1,7}")
-_NO_DATA = re.compile(r"(readme|licen[cs]e|citation|changelog|notice|dataset_info).*|.*\.(md|py|ipynb|png|jpg|svg|pdf)")
+_NO_DATA = re.compile(
+    r"(readme|licen[cs]e|citation|changelog|notice|dataset_infos?)(\.\w+)?|.*\.(md|py|ipynb|png|jpg|svg|pdf)"
+)
+_SHARD = re.compile(r"[-_]\d+(-of-\d+.*)?$")
 _CARD = "README.md"
 
 
@@ -41,6 +47,8 @@ class HubData:
         """None for whatever is a local path, or more likely a mistyped one."""
         if not isinstance(source, str):
             return None
+        if source.startswith(("http://", "https://")):
+            raise InputError(f"{source}: download it first or, if it is on the Hub, give its id: owner/name")
         if source.startswith("hf:"):
             if not (found := _PLACE.fullmatch(source)):
                 raise InputError(f"{source}: a file on the Hub is named hf://datasets/owner/name@revision/path")
@@ -57,56 +65,75 @@ class HubData:
         stated = ", ".join(map(str, stated)) if isinstance(stated, list) else stated
         return {"id": self.repo, "revision": self._folder.name, "license": stated and str(stated)}
 
-    def files(self, config: str | None, split: str, whole_folder: bool = False) -> list[Path]:
-        """Download a split's files, unless the cache has them. The id's own split comes before `split`.
+    def paths(self, config: str | None, split: str, whole_folder: bool = False) -> list[Path]:
+        """Download what the id names, unless the cache has it.
 
         With `whole_folder`, a repository of loose files is given as one folder.
         """
-        if self.path is not None:
-            self._download([glob.escape(self.path), f"{glob.escape(self.path)}/*".lstrip("/")])
-            return self._required([place] if (place := self._folder / self.path).exists() else [], self.path)
-        if declared := self._declared_patterns(config):
-            patterns = declared[self._split_among(declared, split)]
-            # The client's * also crosses folders, and its **/ needs one.
-            self._download([each.replace("**/", "*") for each in patterns])
-            found = {file for each in patterns for file in self._folder.glob(re.sub(r"\*\*$", "**/*", each))}
-            return self._required(sorted(filter(self._is_data, found)), " or ".join(patterns))
-        self._download(None)
-        found = set(self._required(list(filter(self._is_data, self._folder.rglob("*"))), "file of data"))
-        if whole_folder and not self.split and any(file.parent == self._folder for file in found):
+        is_loose = self.path is None and not (self.split or config or self._card.get("configs"))
+        if whole_folder and is_loose and (loose := [name for name in self._data_in("") if "/" not in name]):
+            self.download(loose)
             return [self._folder]
-        by_name = _by_split({file: file.relative_to(self._folder).as_posix() for file in sorted(found)})
-        return by_name[self._split_among(by_name, split)]
+        files = self.download(self.names(config, split))
+        return files if self.path is None else [self._folder / self.path]
+
+    def names(self, config: str | None, split: str) -> list[str]:
+        """The files that the id names. Its own split comes before `split`."""
+        if self.path is not None:
+            return self._required([self.path] if self.path in self._files else self._data_in(self.path), self.path)
+        chosen = self._config(config)
+        folder = chosen.get("data_dir") or ""
+        if not chosen.get("data_files"):
+            by_split = _by_split(self._required(self._data_in(folder), "file of data"))
+            if unnamed := by_split.pop("", None):
+                logger.warning(f"{self.repo}: not read, since their names tell no split: {', '.join(unnamed[:10])}")
+            return by_split[self._split_among(by_split, split)]
+        declared = defaultdict[str, list[str]](list)
+        for entry in _listed(chosen["data_files"]):
+            name, paths = (entry["split"], entry["path"]) if isinstance(entry, Mapping) else ("train", entry)
+            declared[str(name)] += [Path(folder, path.lstrip("/")).as_posix() for path in _listed(paths)]
+        patterns = declared[self._split_among(declared, split)]
+        return self._required(self._matching(patterns), " or ".join(patterns))
+
+    def download(self, names: list[str]) -> list[Path]:
+        snapshot(self.repo, "dataset", self._folder.name, list(map(glob.escape, names)))
+        return [self._folder / name for name in names]
 
     @cached_property
     def _folder(self) -> Path:
-        """The snapshot, which is named by its commit."""
         return snapshot(self.repo, "dataset", self.revision, [_CARD, ".gitattributes"])
+
+    @cached_property
+    def _files(self) -> list[str]:
+        return files_of(self.repo, "dataset", self._folder)
 
     @cached_property
     def _card(self) -> dict[str, Any]:
         from huggingface_hub import metadata_load
 
+        card = self._folder / _CARD
         with hub_errors(f"{self.repo}: its {_CARD} cannot be read"):
-            return (metadata_load(card) if (card := self._folder / _CARD).exists() else None) or {}
+            return (metadata_load(card) if card.exists() else None) or {}
 
-    def _download(self, patterns: list[str] | None) -> None:
-        snapshot(self.repo, "dataset", self._folder.name, patterns)
-
-    def _declared_patterns(self, config: str | None) -> dict[str, list[str]]:
-        """Each split's files, as the card's `configs` give them."""
+    def _config(self, wanted: str | None) -> dict[str, Any]:
         configs = {str(each.get("config_name")): each for each in self._card.get("configs") or ()}
         defaults = [name for name, each in configs.items() if each.get("default") or name == "default"]
-        if not (configs or config):
+        if not (configs or wanted):
             return {}
-        if (name := config or next(iter(configs if len(configs) == 1 else defaults), None)) not in configs:
+        if (name := wanted or next(iter(configs if len(configs) == 1 else defaults), "")) not in configs:
             choice = ", ".join(configs) or "none, so leave the flag out"
             raise InputError(f"{self.repo}: choose a configuration with --dataset_config or --corpus_config: {choice}")
-        folder, patterns = configs[name or ""].get("data_dir") or ".", defaultdict[str, list[str]](list)
-        for entry in _listed(configs[name or ""].get("data_files") or "**"):
-            split, paths = (entry["split"], entry["path"]) if isinstance(entry, Mapping) else ("train", entry)
-            patterns[str(split)] += [Path(folder, path.lstrip("/")).as_posix() for path in _listed(paths)]
-        return patterns
+        return configs[name]
+
+    def _matching(self, patterns: list[str]) -> list[str]:
+        from fsspec.utils import glob_translate
+
+        with hub_errors(f"{self.repo}: the data_files in its {_CARD} cannot be read"):
+            wanted = re.compile("|".join(map(glob_translate, patterns)))
+        return [name for name in self._files if name in patterns or (wanted.match(name) and _is_data(name))]
+
+    def _data_in(self, folder: str) -> list[str]:
+        return [name for name in self._files if Path(folder) in Path(name).parents and _is_data(name)]
 
     def _split_among(self, splits: Iterable[str], default: str) -> str:
         wanted, splits = self.split or default, list(splits)
@@ -117,14 +144,10 @@ class HubData:
             )
         return found[0]
 
-    def _is_data(self, file: Path) -> bool:
-        is_hidden = any(part.startswith(".") for part in file.relative_to(self._folder).parts)
-        return file.is_file() and not is_hidden and not _NO_DATA.fullmatch(file.name.lower())
-
-    def _required(self, files: list[Path], what: str) -> list[Path]:
-        if not files or any(".." in file.relative_to(self._folder).parts for file in files):
-            raise InputError(f"{self.repo}: has no {what} (or, offline, the cache has none)")
-        return files
+    def _required(self, names: list[str], what: str) -> list[str]:
+        if not names:
+            raise InputError(f"{self.repo}: has no {what}")
+        return names
 
 
 @dataclass
@@ -139,7 +162,7 @@ def fetch(sources: Iterable[Any], config: str | None, split: str = "train", whol
     fetched = Fetched()
     for source in sources:
         if data := HubData.parse(source):
-            fetched.sources += data.files(config, split, whole_folder)
+            fetched.sources += data.paths(config, split, whole_folder)
             fetched.datasets += [] if data.about() in fetched.datasets else [data.about()]
         else:
             fetched.sources.append(source)
@@ -162,13 +185,21 @@ def with_split(given: Any, split: str) -> Any:
     return f"{given}:{split}" if data and data.path is None and not data.split else given
 
 
-def _by_split(names: Mapping[Path, str]) -> dict[str, list[Path]]:
-    """Files whose names tell no split are for training, unless another's says that it is."""
-    splits, unnamed = defaultdict[str, list[Path]](list), list[Path]()
-    for file, name in names.items():
-        split = "train" if TRAIN.search(name.lower()) else split_in(name)
-        (splits[split] if split else unnamed).append(file)
-    return {"train": unnamed, **splits} if unnamed else splits
+def _is_data(name: str) -> bool:
+    return not (re.search(r"(^|/)\.", name) or _NO_DATA.fullmatch(Path(name).name.lower()))
+
+
+def _by_split(names: list[str]) -> dict[str, list[str]]:
+    """A file's name counts before its folders'. Under "" are those that belong to no split.
+
+    Unless one is named for training, "lab_test.csv" is about lab tests, and only a whole name tells a split.
+    """
+    splits, has_train = defaultdict[str, list[str]](list), any(TRAIN.search(name.lower()) for name in names)
+    for name in names:
+        parts = [_SHARD.sub("", part.partition(".")[0]) for part in reversed(name.split("/"))]
+        told = (split_in(part, whole=not has_train) or "train" * bool(TRAIN.search(part.lower())) for part in parts)
+        splits[next(filter(None, told), "" if has_train else "train")].append(name)
+    return splits
 
 
 def _listed(value: Any) -> list[Any]:

@@ -8,7 +8,7 @@ _WORDS = {
     "dev": "dev|devel|development|val|valid|validation|eval|evaluation|验证|驗證|开发|開發",
     "test": "test|testing|测试|測試",
 }
-TRAIN = re.compile("(?<![a-z])(train|training|训练集?|訓練集?)(?![a-z])")
+TRAIN = re.compile("(?<![a-z])(train|training|训练集?|訓練集?)_?(set|data)?(?![a-z])")
 _BETWEEN_WORDS = re.compile("(?<=[a-z])(?=[A-Z])")
 
 

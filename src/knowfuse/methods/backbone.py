@@ -38,6 +38,7 @@ class Backbone:
         datasets: Sequence[Mapping[str, Any]] = (),
         license: str | None = None,
         digest: str | None = None,
+        control: str | None = None,
     ) -> None:
         """In the config, so that every model made from this one knows what it holds, and under which licence."""
         used = [source for source in sources if source.get("role") != "not used"]
@@ -51,6 +52,7 @@ class Backbone:
             "license": license or "; ".join(f"{each['name']}: {each['license']}" for each in used if "license" in each),
             "has_umls": any(source.get("role") == "UMLS" for source in used),
             "digest": digest,
+            "control": control,
         }
         earlier = [] if self.from_scratch else getattr(self.model.config, "knowfuse_infusions", [])
         self.model.config.knowfuse_infusions = [*earlier, noted]

@@ -16,7 +16,7 @@ from .backbone import Backbone
 from .config import InfusionConfig
 
 DIGEST_LENGTH = 16
-_NOT_ABOUT_TRAINING = ("public", "knowledge_license")
+_NOT_ABOUT_TRAINING = ("public", "without_text", "knowledge_license")
 _REPORTED_SETTINGS = ("learning_rate", "num_train_epochs", "max_steps", "examples_per_step", "bf16", "fp16", "seed")
 
 
@@ -41,7 +41,13 @@ class InfusionTrainer(PublishingTrainer):
         # A corpus counts by its size, since a digest would read it a second time.
         digest = knowledge.digest()[:DIGEST_LENGTH] + (f"-{corpus.characters}" if corpus else "")
         datasets = [*knowledge.datasets, *(corpus.datasets if corpus else ())]
-        backbone.note_infusion(self.method, knowledge.sources, datasets, args.knowledge_license, digest)
+        is_plain = all(getattr(args, name) == value for name, value in self.plain_mlm.items())
+        control = "plain MLM took the place of the method" if is_plain else None
+        backbone.note_infusion(self.method, knowledge.sources, datasets, args.knowledge_license, digest, control)
+
+    @property
+    def holds_text(self) -> bool:
+        return not self.args.publish_options.get("without_text")
 
     @classmethod
     def can_resume(cls, folder: Path) -> bool:

@@ -111,6 +111,10 @@ class FinetuneTrainer(PublishingTrainer):
         self.model_accepts_loss_kwargs = isinstance(loaded, KnowfusePreTrainedModel)
         self.add_callback(self.selection)
 
+    @property
+    def holds_text(self) -> bool:
+        return self.task.kind == "normalization"
+
     def _encode(self, name: str) -> list[Example]:
         per_row = [self.task.examples(row, self.encoder) for row in self.data.splits[name].rows]
         all_ids, unknown = (
@@ -155,6 +159,7 @@ class FinetuneTrainer(PublishingTrainer):
         results |= {
             "epoch": self.selection.best["epoch"],
             "scores": list(self.task.score_names),
+            "score_titles": list(map(self.task.title_of, self.task.score_names)),
             "chosen_by": f"eval_{self.selection.metric}",
             "history": self.selection.history,
             "parameters": self.model.num_parameters(),

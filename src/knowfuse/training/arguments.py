@@ -48,6 +48,10 @@ class Arguments(Checked, TrainingArguments):
         return asked or (int(num_training_steps * self.warmup_share) if self.has_default_warmup else 0)
 
     @property
+    def publish_options(self) -> dict[str, Any]:
+        return {"public": self.public}
+
+    @property
     def examples_per_step(self) -> int:
         return self.train_batch_size * self.gradient_accumulation_steps * self.world_size
 

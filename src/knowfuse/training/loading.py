@@ -38,7 +38,7 @@ def model_folder(name: str, *patterns: str) -> Path:
         return Path(name)
     repo, _, revision = name.partition("@")
     below = [] if any("/" in pattern for pattern in patterns) else ["*/*"]
-    return snapshot(repo, "model", revision or None, ["config.json", *patterns], ignore_patterns=below)
+    return snapshot(repo, "model", revision or None, ["config.json", *patterns], below)
 
 
 def load_model(model_class: Any, name: str, **settings: Any) -> tuple[Any, dict[str, Any]]:

@@ -11,7 +11,6 @@ from typing import IO, Any
 from ..errors import InputError
 
 REPORT_FILE, RESULTS_FILE, COMPARISON_FILE = "infusion_report.json", "eval_results.json", "comparison.json"
-UNFINISHED_FILE = "unfinished.json"
 _BLOCK = 1 << 20
 
 

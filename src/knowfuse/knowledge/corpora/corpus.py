@@ -66,30 +66,27 @@ class Corpus:
         return corpus
 
     def _add_from_hub(self, data: HubData) -> None:
-        from huggingface_hub.constants import HF_HUB_OFFLINE
-
         self.datasets.append(data.about())
-        # Of a data set that may fill the disk, only the start is wanted.
-        if self.options.max_corpus_characters and data.path is None and not HF_HUB_OFFLINE:
-            self.sources.append((data.repo, partial(hub_rows, data, self.options.corpus_config)))
-        else:
-            for file in data.files(self.options.corpus_config, "train"):
-                self._add_path(str(file))
+        names = data.names(self.options.corpus_config, "train")
+        files = self._readable(data.repo, list(map(Path, names)), lambda file: True)
+        self.sources += [(file.name, partial(hub_rows, data, file.as_posix(), self.options)) for file in files]
 
     def _add_path(self, name: str) -> None:
         path = Path(name).expanduser()
         if not path.exists():
             raise InputError(f"{name}: no such file or folder; a Hub data set is named owner/name")
         found = _files_in(path) if path.is_dir() else [path]
-        files = {
-            file: None for file in found if is_readable(file, self.options) and (file == path or not _is_about(file))
-        }
+        files = self._readable(name, found, lambda file: file == path or not _is_about(file))
+        self.sources += [(file.name, partial(file_rows, file, self.options)) for file in files]
+
+    def _readable(self, name: str, found: list[Path], is_wanted: Callable[[Path], bool]) -> list[Path]:
+        files = {file: None for file in found if is_readable(file, self.options) and is_wanted(file)}
         if not files:
             raise InputError(
                 f"{name}: no txt, jsonl, csv, tsv or parquet file; unpack it, or name its kind with --corpus_format"
             )
         self.ignored_files += [file.name for file in found if file not in files]
-        self.sources += [(file.name, partial(file_rows, file, self.options)) for file in files]
+        return list(files)
 
     def __iter__(self) -> Iterator[str]:
         self.skips, self.used, self.characters = Skips(), 0, 0
@@ -168,7 +165,9 @@ def _names_a_file(source: Any) -> bool:
     if not isinstance(source, str):
         return is_path(source)
     is_there = os.path.exists(source)  # noqa: PTH110  (`Path` raises for a long text)
-    return is_there or bool(HubData.parse(source)) or _has_known_ending(Path(source))
+    return (
+        is_there or (not source.startswith("http") and bool(HubData.parse(source))) or _has_known_ending(Path(source))
+    )
 
 
 def _has_known_ending(path: Path) -> bool:

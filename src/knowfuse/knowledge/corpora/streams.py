@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import IO, Any
 
 from ...errors import InputError
-from ...hub_errors import hub_errors
 from ..hub_data import HubData
 from ..options import FileOptions
 from ..readers.delimited import DELIMITERS, delimiter_of
@@ -173,11 +172,6 @@ def file_rows(path: Path, options: CorpusOptions) -> Rows:
         raise InputError(f"{path.name}: cannot be read: {error}") from error
 
 
-def hub_rows(data: HubData, config: str | None) -> Rows:
-    import datasets
-
-    with hub_errors(f"{data.repo}: no such file or folder, and the Hub data set cannot be read"):
-        split = data.split or "train"
-        yield from numbered(
-            datasets.load_dataset(data.repo, config, split=split, revision=data.revision, streaming=True)
-        )
+def hub_rows(data: HubData, name: str, options: CorpusOptions) -> Rows:
+    """A file is downloaded when its turn comes, so the start of a large corpus costs only its first files."""
+    yield from file_rows(data.download([name])[0], options)

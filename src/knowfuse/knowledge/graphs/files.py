@@ -89,7 +89,7 @@ def _flagged(folders: list[Path], options: GraphOptions) -> Iterator[Source]:
     for role in ("triples", "nodes", "relations"):
         names: Any = getattr(options, f"{role}_file") or []
         for name in [names] if is_path(names) else names:
-            places = [*(folder / name for folder in folders), local_file(name)]
+            places = [*(folder / name for folder in folders), local_file(name, options.dataset_config)]
             yield Source(next((place for place in places if place.exists()), places[-1]), role)
 
 

@@ -32,6 +32,7 @@ class AdapterFusionConfig(GroupingOptions, InfusionConfig):
     reduction_factor: int = setting(8, "An adapter is this many times narrower than the backbone.")
     max_entity_length: int = setting(32, "Tokens of an entity's or a relation's name.")
     use_descriptions: bool = setting(False, "Let each entity's description follow its name.")
+    without_text: bool = setting(False, "With --push_to_hub, leave out the names of entities and relations.")
 
     def __post_init__(self) -> None:
         GroupingOptions.__post_init__(self)
@@ -41,6 +42,10 @@ class AdapterFusionConfig(GroupingOptions, InfusionConfig):
             "save_strategy", "resume_from_checkpoint", because="each adapter is saved, and the same command resumes"
         )
         InfusionConfig.__post_init__(self)
+
+    @property
+    def publish_options(self) -> dict[str, Any]:
+        return {**super().publish_options, "without_text": self.without_text}
 
     def fit_defaults(self, backbone: Any, num_examples: int) -> None:
         self.learning_rate = self.learning_rate or min(2e-3, 1e-3 * 768 / backbone.hidden_size)

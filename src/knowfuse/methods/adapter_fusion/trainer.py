@@ -16,7 +16,6 @@ from ...knowledge.graphs import Graph, GraphOptions
 from ...knowledge.grouping import Group, Grouping
 from ...knowledge.grouping.plan import HELD_OUT
 from ...modeling import BertAdapterFusionQA
-from ...training.output import UNFINISHED_FILE
 from ...training.workload import Workload
 from ..backbone import load_backbone
 from ..stock import save_stock_tokenizer
@@ -26,7 +25,7 @@ from .config import AdapterFusionConfig
 from .group_trainer import TRAINED, GroupTrainer
 from .probe import Ranker, combined
 from .queries import QueryBuilder, TailExamples
-from .workspace import Workspace, carry_over
+from .workspace import UNFINISHED_FILE, Workspace, carry_over
 
 logger = logging.getLogger(__name__)
 

@@ -11,10 +11,11 @@ from safetensors.torch import save_file
 
 from ...errors import InputError
 from ...training.loading import model_folder
-from ...training.output import UNFINISHED_FILE, check_output_dir, write_json
+from ...training.output import check_output_dir, write_json
 from .adapterhub import read_adapter, save_adapter, slug
 
 ADAPTERS_FOLDER = "adapters"
+UNFINISHED_FILE = "unfinished.json"
 RECORD_FILE, TAILS_FILE, TAIL_WEIGHTS = "training.json", "tails.json", "tails.safetensors"
 
 
