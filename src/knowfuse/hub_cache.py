@@ -52,10 +52,10 @@ def files_of(repo: str, kind: str, folder: Path) -> list[str]:
         return json.loads(listing.read_bytes())
     try:
         with hub_errors(repo):
-            siblings = HfApi().repo_info(repo, repo_type=kind, revision=folder.name).siblings
+            info: Any = HfApi().repo_info(repo, repo_type=kind, revision=folder.name)
     except InputError:
         return sorted(file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file())
-    names = sorted(each.rfilename for each in siblings or ())
+    names = sorted(each.rfilename for each in info.siblings or ())
     with suppress(OSError):
         listing.parent.mkdir(parents=True, exist_ok=True)
         listing.write_text(json.dumps(names))

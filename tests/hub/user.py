@@ -48,6 +48,8 @@ class User:
 
 def _start(variables):
     os.environ.update(variables)
+    # The parent's folder of checkpoints' code would hide this user's.
+    sys.path[:] = [each for each in sys.path if not Path(each, "transformers_modules").exists()]
     from huggingface_hub.utils import _http
 
     # The client tries again several times, and need not wait in between.

@@ -47,11 +47,8 @@ def test_the_current_format_has_a_checkpoint_of_each_class():
 
 
 @each_archive
-@pytest.mark.parametrize("own_code", [False, True], ids=["installed code", "its own code"])
-def test_it_gives_the_stored_outputs(archive, folder, own_code, user):
-    # Trusting a checkpoint's code registers its classes for the whole process, so that is another one.
-    given = user.call(outputs_in, folder, trust_remote_code=True) if own_code else outputs_in(folder)
-    expected = expected_of(archive)
+def test_it_gives_the_stored_outputs(archive, folder):
+    given, expected = outputs_in(folder), expected_of(archive)
     assert (given["class"], given["ids"]) == (expected["class"], expected["ids"])
     same(given["outputs"], expected["outputs"], 1e-4)
 

@@ -25,9 +25,9 @@ ASKED = {
 }
 
 
-def outputs_in(folder, **settings):
-    model = getattr(transformers, Saved(folder).auto_class).from_pretrained(folder, **settings)
-    inputs = transformers.AutoTokenizer.from_pretrained(folder, **settings)(TEXTS, padding=True, return_tensors="pt")
+def outputs_in(folder):
+    model = getattr(transformers, Saved(folder).auto_class).from_pretrained(folder)
+    inputs = transformers.AutoTokenizer.from_pretrained(folder)(TEXTS, padding=True, return_tensors="pt")
     return {"class": type(model).__name__, "ids": inputs["input_ids"].tolist(), "outputs": model(**inputs)[0].tolist()}
 
 
