@@ -39,6 +39,7 @@ structure:
   language: zh
   limits:
     - A character that is only composed from its parts can be read, and never predicted.
+    - In knowfuse's own measurements, the method predicted rare characters no better than plain MLM did.
   citation: |
     @misc{deng2026structural,
       title  = {Structural-Semantic Constraints for Enhanced {C}hinese Language Modeling},
