@@ -10,7 +10,10 @@ from typing import Any
 import yaml
 
 from ..errors import InputError
+from ..knowledge.limits import check_value
 from ..knowledge.readers.files import read_text
+
+MOST_VALUES = 100_000
 
 
 def expand_recipe(argv: list[str], only: Container[str] | None = None) -> list[str]:
@@ -45,6 +48,10 @@ def read_recipe(path: Path) -> dict[str, Any]:
         recipe = yaml.load(read_text(path), Loader=yaml.BaseLoader)
     except yaml.YAMLError as error:
         raise InputError(f"{path}: not valid YAML: {error}") from error
+    except RecursionError as error:
+        raise InputError(f"{path}: is nested too deeply") from error
+    # YAML's aliases let a few lines stand for millions of values.
+    check_value(recipe, str(path), most_parts=MOST_VALUES)
     if not isinstance(recipe, dict):
         raise InputError(f"{path}: expected lines of 'setting: value'")
     return recipe

@@ -4,6 +4,8 @@ import re
 
 from .records import clean
 
+# Any cell of the first rows may be tried as a header.
+LONGEST_HEADER = 300
 _NAMES = {
     "term": "word, term, headword, lemma, 词, 字, 词语, 词条, 单词, 词汇, 汉字, 术语, 名词, 詞, 詞語, 詞條, 術語",
     "entity": "entity, name, entity name, disease, disease name, drug, drug name, concept, subject, "
@@ -23,7 +25,7 @@ _IDENTIFIER = re.compile(r"(.* )?(id|oid|uuid)|index|no|#|unnamed \d+|index leve
 
 def canonical(header: str) -> str:
     """Headers match in any case, and whatever separates their words."""
-    return " ".join(re.sub(r"[_\-.:：*]", " ", clean(header).casefold()).split())
+    return " ".join(re.sub(r"[_\-.:：*]", " ", clean(header[:LONGEST_HEADER]).casefold()).split())
 
 
 _KINDS = {name + plural: kind for kind, names in _NAMES.items() for name in names.split(", ") for plural in ("", "s")}

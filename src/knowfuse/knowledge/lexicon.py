@@ -11,6 +11,7 @@ from typing import Any
 
 from ..errors import InputError
 from .hub_data import fetch
+from .limits import MOST_NAMES, MOST_SENSES
 from .options import LexiconOptions
 from .readers import is_path, read_source
 from .records import Attribute, Entry, Record, Sense, clean, label_of
@@ -59,7 +60,18 @@ class Lexicon:
         if not lexicon.records:
             names = ", ".join(str(source["name"]) for source in lexicon.sources)
             raise InputError(f"{names}: no usable rows ({lexicon.skips})")
+        lexicon._check_candidates()
         return lexicon
+
+    def _check_candidates(self) -> None:
+        """A question scores all senses of its word, or all names."""
+        name, records = self.sources[0]["name"], self.records
+        if self.shape == "senses":
+            ((word, count),) = Counter(word for word, _ in {record[:2] for record in records}).most_common(1)
+            if count > MOST_SENSES:
+                raise InputError(f"{name}: {word[:30]!r} has over {MOST_SENSES:,} senses; check --word_column")
+        elif len(records) > MOST_NAMES and any(len({each[at] for each in records}) > MOST_NAMES for at in (0, 1)):
+            raise InputError(f"{name}: has over {MOST_NAMES:,} names to choose among; take a part of them")
 
     def _add(self, name: str, entries: Iterable[Entry], collector: _Collector) -> None:
         read_before = self.read

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from ..errors import InputError
+from .headed import Headed
 from .headers import kind_of
 from .hub_data import local_file
 from .layout import as_header
@@ -29,9 +30,12 @@ def read_queries(file: str | Path, needs: tuple[str, ...], options: FileOptions)
         passages = read_passages(path, options.encoding)
         return {f"{path.name}, text {number}": {"text": text} for number, text in enumerate(passages, 1)}
     table = read_file(path, options)
-    if not isinstance(table, Table) or len(table.rows) < 2:
+    if not isinstance(table, Table):
         raise InputError(f"{path.name}: expected a table with a header and a row per question")
-    header, *rows = table.rows
+    below_titles = Headed.of(table, lambda cells: any(kind_of(cell) in _HEADER_KINDS[needs[0]] for cell in cells))
+    header, *rows = table.rows[len(below_titles.rows_above) if below_titles.header else 0 :]
+    if not rows:
+        raise InputError(f"{path.name}: has a header and no question")
     kinds = [kind_of(name) for name in as_header(header, rows[0].width)]
     columns = {}
     for field in (*needs, "phrase") if "word" in needs else needs:

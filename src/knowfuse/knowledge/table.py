@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import InputError
+from .limits import MOST_COLUMNS
 from .records import CHINESE
 
 
@@ -61,14 +62,21 @@ class Table:
         self.rows = [row for row in self.rows if row.width]
         if not self.rows:
             raise InputError(f"{self.name}: it is empty")
+        _check_width(self.name, max(row.width for row in self.rows))
 
     @classmethod
     def of_mappings(cls, name: str, mappings: Iterable[tuple[str, Mapping[Any, Any]]]) -> Table:
         """A table from (place, record) pairs. Records need not have the same keys."""
         flat = [(place, part) for place, mapping in mappings for part in _unnest(mapping)]
         keys = list(dict.fromkeys(key for _, mapping in flat for key in mapping))
+        _check_width(name, len(keys))
         rows = [Row.of(place, map(mapping.get, keys)) for place, mapping in flat]
         return cls(name, [Row.of("header", keys), *rows], has_header=True, records=flat)
+
+
+def _check_width(name: str, columns: int) -> None:
+    if columns > MOST_COLUMNS:
+        raise InputError(f"{name}: has over {MOST_COLUMNS:,} columns or keys; check the format and --delimiter")
 
 
 def _unnest(mapping: Mapping[Any, Any]) -> Iterator[Mapping[Any, Any]]:

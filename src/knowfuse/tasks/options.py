@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ..knowledge.limits import MOST_TERM_CANDIDATES
 from ..knowledge.options import FileOptions
 from ..settings import Checked, setting
 
@@ -23,5 +24,7 @@ class TaskOptions(Checked, FileOptions):
     max_empty_windows: int = setting(4, "For extractive_qa: windows without the answer that a question trains on.")
 
     def __post_init__(self) -> None:
-        self.require_positive("num_candidates")
+        self.require(
+            0 < self.num_candidates <= MOST_TERM_CANDIDATES, "num_candidates", f"from 1 to {MOST_TERM_CANDIDATES:,}"
+        )
         self.require(self.max_empty_windows >= 0, "max_empty_windows", "at least 0")

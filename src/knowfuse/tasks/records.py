@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import InputError
+from ..knowledge.limits import check_value
 from ..knowledge.records import clean
 from ..knowledge.skips import Skips
 from ..knowledge.table import texts_of
@@ -54,7 +55,8 @@ def unpacked(cell: Any) -> Any:
     if isinstance(cell, str) and cell.strip()[:1] + cell.strip()[-1:] in ("[]", "{}"):
         for parse in (json.loads, ast.literal_eval):
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                return parse(cell.strip())
+                check_value(value := parse(cell.strip()), "the cell")
+                return value
     return cell
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import re
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -43,6 +44,7 @@ class Corpus:
     skips: Skips = field(default_factory=Skips)
     used: int = 0
     characters: int = 0
+    _digest: str = ""
 
     @classmethod
     def load(cls, *sources: Any, **options: Any) -> Corpus:
@@ -83,20 +85,22 @@ class Corpus:
         files = {file: None for file in found if is_readable(file, self.options) and is_wanted(file)}
         if not files:
             raise InputError(
-                f"{name}: no txt, jsonl, csv, tsv or parquet file; unpack it, or name its kind with --corpus_format"
+                f"{name}: no txt, jsonl, csv, tsv, xlsx or parquet file; unpack it, or give --corpus_format"
             )
         self.ignored_files += [file.name for file in found if file not in files]
         return list(files)
 
     def __iter__(self) -> Iterator[str]:
         self.skips, self.used, self.characters = Skips(), 0, 0
-        for name, rows in self.sources:
-            for text in self._documents(name, rows()):
-                self.used += 1
-                self.characters += len(text)
-                yield text
-                if self.characters >= (self.options.max_corpus_characters or float("inf")):
-                    return
+        digest = hashlib.sha256()
+        for text in (text for name, rows in self.sources for text in self._documents(name, rows())):
+            self.used += 1
+            self.characters += len(text)
+            digest.update(f"{len(text)} {text}".encode())
+            yield text
+            if self.characters >= (self.options.max_corpus_characters or float("inf")):
+                break
+        self._digest = digest.hexdigest()
 
     def _documents(self, name: str, rows: Rows) -> Iterator[str]:
         columns, counted_before = list[str](), (self.skips.counts[_UNDECODED_REASON], self.used)
@@ -141,11 +145,10 @@ class Corpus:
             )
 
     def digest(self) -> str:
-        """Reads all of the text."""
-        digest = hashlib.sha256()
-        for text in self:
-            digest.update(f"{len(text)} {text}".encode())
-        return digest.hexdigest()
+        """That of the last whole pass. Reads all of the text if there was none."""
+        if not self._digest:
+            deque(self, maxlen=0)
+        return self._digest
 
     def summary(self) -> dict[str, Any]:
         """What the last pass read."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...settings import Checked, setting
 
-CORPUS_FORMATS = ("txt", "json", "jsonl", "csv", "tsv", "parquet")
+CORPUS_FORMATS = ("txt", "json", "jsonl", "csv", "tsv", "xlsx", "parquet")
 TEXT_COLUMNS = ("text", "content", "context", "正文", "内容", "文本", "passage", "sentence", "text_a")
 
 
@@ -14,8 +14,10 @@ class CorpusOptions(Checked):
     """For a corpus."""
 
     text_column: str | None = setting(None, "The text's columns or keys, with commas. Default: text or the like.")
-    corpus_format: str | None = setting(None, "txt, jsonl, csv, tsv or parquet. Default: by each file's name.")
+    corpus_format: str | None = setting(None, "txt, jsonl, csv, tsv, xlsx or parquet. Default: by each file's name.")
     corpus_encoding: str | None = setting(None, "The corpus's encoding, such as utf-8 or gbk. Default: detected.")
+    corpus_delimiter: str | None = setting(None, "The character between a table's cells, or 'tab'. Default: detected.")
+    corpus_sheet: str | None = setting(None, "The sheet to read, in a workbook with several.")
     corpus_config: str | None = setting(None, "The configuration of a Hub data set, such as 20231101.zh.")
     max_corpus_characters: int | None = setting(None, "Stop reading the corpus after this many characters.")
 

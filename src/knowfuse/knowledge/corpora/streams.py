@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import bz2
-import csv
-import gzip
 import io
 import json
-import lzma
-import zlib
+import re
+from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -16,9 +13,12 @@ from typing import IO, Any
 
 from ...errors import InputError
 from ..hub_data import HubData
+from ..layout import HEADER_SEARCH_ROWS
+from ..limits import check_value
 from ..options import FileOptions
-from ..readers.delimited import DELIMITERS, delimiter_of
-from ..readers.files import ENCODINGS, detect_encoding
+from ..readers.delimited import DELIMITERS, SAMPLE_LINES, UNQUOTED, cells_in, delimiter_of
+from ..readers.excel import read_excel
+from ..readers.files import DAMAGE, DECOMPRESSORS, ENCODINGS, detect_encoding, open_bytes
 from ..readers.frames import numbered
 from .options import CorpusOptions
 
@@ -36,29 +36,11 @@ class Unreadable(str):
     """In place of a row: why it is skipped."""
 
 
-def _open_zstandard(path: Path) -> IO[bytes]:
-    import pyarrow
-
-    return io.BufferedReader(pyarrow.input_stream(path, compression="zstd"))
-
-
-_OPENERS: dict[str, Callable[[Path], Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-    ".zst": _open_zstandard,
-}
-
-
-def _open_bytes(path: Path) -> IO[bytes]:
-    return _OPENERS[path.suffix.lower()](path) if path.suffix.lower() in _OPENERS else path.open("rb")
-
-
 def _open_text(path: Path, options: CorpusOptions) -> IO[str]:
     """Bytes that are not of the encoding become surrogates, so that one of them costs its row and not the whole run."""
-    with _open_bytes(path) as file:
+    with open_bytes(path) as file:
         encoding = options.corpus_encoding or detect_encoding(file.read(SAMPLE_BYTES), _ENCODINGS)
-    return io.TextIOWrapper(_open_bytes(path), encoding, errors="surrogateescape")
+    return io.TextIOWrapper(open_bytes(path), encoding, errors="surrogateescape")
 
 
 def _lines(file: IO[str], limit: int) -> Iterator[tuple[int, str]]:
@@ -90,7 +72,9 @@ def _json_rows(path: Path, options: CorpusOptions) -> Rows:
                     "streamed; save the corpus as JSON Lines"
                 )
             try:
-                yield f"line {number}", json.loads(text, strict=False)
+                value = json.loads(text, strict=False)
+                check_value(value, f"{path.name}, line {number}", LONGEST_RECORD)
+                yield f"line {number}", value
             except json.JSONDecodeError as error:
                 if spans_file:
                     place = f"{path.name}, line {number + error.lineno - 1}"
@@ -99,43 +83,57 @@ def _json_rows(path: Path, options: CorpusOptions) -> Rows:
 
 
 def _table_rows(path: Path, options: CorpusOptions) -> Rows:
-    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
-    rows = _cells(path, options, quoted=_is_quoted(path, options))
-    place, header = next(rows, ("", []))
-    if len(header) == 1:
-        # One column needs no header.
-        is_header = header[0].strip().casefold() in options.text_columns
-        yield from chain([] if is_header else [(place, header)], rows)
-    for place, cells in rows:
-        is_ragged = any(cells[len(header) :])
-        yield place, Unreadable("more cells than columns") if is_ragged else dict(zip(header, cells, strict=False))
-
-
-def _is_quoted(path: Path, options: CorpusOptions) -> bool:
-    """Most programs write tabs with no quoting, and a quote there is just a character. It takes a pass to tell."""
-    try:
-        return _ending(path, options) != ".tsv" or not any(
-            "\n" in cell and "\t" in cell for _, cells in _cells(path, options, quoted=True) for cell in cells
-        )
-    except InputError:
-        return False
-
-
-def _cells(path: Path, options: CorpusOptions, quoted: bool) -> Iterator[tuple[str, list[str]]]:
     with _open_text(path, options) as file:
-        header = next(filter(str.strip, file), "").removeprefix("\ufeff")
-        separator = delimiter_of(path, header, FileOptions()) if set(header) & set(DELIMITERS) else "\x1f"
-        reader = csv.reader(chain([header], file), delimiter=separator, quotechar='"' if quoted else None, strict=True)
-        line = 1
+        sample = "".join(islice(file, SAMPLE_LINES)).removeprefix("\ufeff")
+    first = [line for line in sample.splitlines() if line.strip()][:HEADER_SEARCH_ROWS]
+    at = _header_among([re.split(f"[{''.join(DELIMITERS)}]", line) for line in first], options)
+    header = "".join(first[at or 0 :][:1])
+    # By the header alone, since running text is full of commas. Without any, the file is one column.
+    delimiter = delimiter_of(path, header, FileOptions(delimiter=options.corpus_delimiter))
+    delimiter = delimiter if options.corpus_delimiter or set(header) & set(DELIMITERS) else "\x1f"
+
+    def cells(quoted: bool) -> Iterator[tuple[str, list[str]]]:
+        with _open_text(path, options) as file:
+            lines = (line for _, line in _lines(file, -1))
+            yield from cells_in(path, lines, delimiter, quoted, LONGEST_RECORD)
+
+    is_quoted = True
+    if delimiter in UNQUOTED or _ending(path, options) == ".tsv":
         try:
-            for cells in reader:
-                if any(map(str.strip, cells)):
-                    yield f"line {line}", cells
-                line = reader.line_num + 1
-        except csv.Error as error:
-            raise InputError(
-                f'{path.name}, line {line}: {error}; close each quote, and write "" for one in a cell'
-            ) from error
+            deque(cells(quoted=True), maxlen=0)
+        except InputError:
+            is_quoted = False
+    return _below_the_header(cells(is_quoted), options)
+
+
+def _workbook_rows(path: Path, options: CorpusOptions) -> Rows:
+    rows = read_excel(path, FileOptions(sheet=options.corpus_sheet)).rows
+    return _below_the_header(((row.place, list(map(row.text, range(len(row.cells))))) for row in rows), options)
+
+
+def _below_the_header(cells: Iterator[tuple[str, list[str]]], options: CorpusOptions) -> Rows:
+    rows = (row for row in cells if any(map(str.strip, row[1])))
+    first = list(islice(rows, HEADER_SEARCH_ROWS))
+    at = _header_among([row for _, row in first], options)
+    yield from ((place, Unreadable("above the header")) for place, _ in first[: at or 0])
+    if at is None and len(first and first[0][1]) <= 1:
+        # One column needs no header.
+        yield from chain(first, rows)
+        return
+    header = first[at or 0][1]
+    for place, row in chain(first[(at or 0) + 1 :], rows):
+        is_ragged = any(row[len(header) :])
+        yield place, Unreadable("more cells than columns") if is_ragged else dict(zip(header, row, strict=False))
+
+
+def _header_among(rows: list[list[str]], options: CorpusOptions) -> int | None:
+    """The first row that names the text. "text" may be a value too, so titles above it must be narrower."""
+    widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    for at, row in enumerate(rows):
+        if any(cell.strip(' "').casefold() in options.text_columns for cell in row):
+            is_below_titles = widths[at] > max(widths[:at], default=0)
+            return at if is_below_titles or options.text_column else None
+    return None
 
 
 def _parquet_rows(path: Path, options: CorpusOptions) -> Rows:
@@ -149,6 +147,7 @@ FORMATS: dict[str, Callable[[Path, CorpusOptions], Rows]] = {
     **dict.fromkeys(("", ".txt", ".text", ".md"), _text_rows),
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), _json_rows),
     **dict.fromkeys((".csv", ".tsv"), _table_rows),
+    **dict.fromkeys((".xlsx", ".xls", ".ods"), _workbook_rows),
     **dict.fromkeys((".parquet", ".pq"), _parquet_rows),
 }
 
@@ -156,7 +155,7 @@ FORMATS: dict[str, Callable[[Path, CorpusOptions], Rows]] = {
 def _ending(path: Path, options: CorpusOptions) -> str:
     if options.corpus_format:
         return f".{options.corpus_format}"
-    return (path.with_suffix("") if path.suffix.lower() in _OPENERS else path).suffix.lower()
+    return (path.with_suffix("") if path.suffix.lower() in DECOMPRESSORS else path).suffix.lower()
 
 
 def is_readable(path: Path, options: CorpusOptions) -> bool:
@@ -168,7 +167,7 @@ def file_rows(path: Path, options: CorpusOptions) -> Rows:
         yield from FORMATS[_ending(path, options)](path, options)
     except InputError:
         raise
-    except (OSError, EOFError, ValueError, LookupError, RecursionError, lzma.LZMAError, zlib.error) as error:
+    except (*DAMAGE, LookupError, RecursionError) as error:
         raise InputError(f"{path.name}: cannot be read: {error}") from error
 
 

@@ -15,6 +15,7 @@ class GraphOptions(FileOptions):
     relations_file: list[str] | None = setting(None, "The tables of relations' names.")
     head_column: str | None = setting(None, "The triples' column of heads.")
     relation_column: str | None = setting(None, "The triples' column of relations.")
+    relation_name: str | None = setting(None, "The relation of all rows, in tables of two columns: head and tail.")
     tail_column: str | None = setting(None, "The triples' column of tails.")
     id_column: str | None = setting(None, "The node table's column whose values the triples use.")
     name_column: str | None = setting(None, "The node table's column of names.")

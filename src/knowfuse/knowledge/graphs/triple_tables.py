@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections import Counter
+from dataclasses import replace
 
 from ...errors import InputError
 from ..headed import Headed, clean_cell, squeezed
 from ..skips import Skips
-from ..table import Table
+from ..table import Row, Table
 from .column_names import END_ENDINGS, ENDS, RELATIONS, TRUTH, WEAK_ENDS
 from .node_tables import check_one_name_each, types_in
 from .options import GraphOptions
 from .parts import TRIPLE_COLUMNS, GraphPart, Node
 
 _FLAGS = "--head_column, --relation_column and --tail_column"
+_IF_PAIRS = "; if the rows are pairs, name their relation with --relation_name"
 _FALSE, _TRUE = {"0", "-1", "false"}, {"1", "true"}
 SAMPLE_ROWS = 2000
 
@@ -32,7 +34,12 @@ def with_triple_header(table: Table, options: GraphOptions) -> Headed:
         # Without the relation's, a row such as "x, causes, y" would pass.
         return bool(ends_in(cells)) and (len(cells) == 2 or bool(set(cells) & set(RELATIONS)))
 
-    return Headed.of(table, is_header)
+    headed = Headed.of(table, is_header)
+    if options.relation_name and headed.rows and headed.width == 2:
+        headed.check_widths()
+        rows = [Row(row.place, [row.items(0), [options.relation_name], row.items(1)]) for row in headed.rows]
+        return replace(headed, header=headed.header and [headed.header[0], "relation", headed.header[1]], rows=rows)
+    return headed
 
 
 def names_triples(table: Headed, options: GraphOptions) -> bool:
@@ -94,6 +101,7 @@ def _roles(table: Headed, options: GraphOptions) -> dict[str, int]:
         has = ", ".join(map(table.label, range(table.width)))
         raise InputError(
             f"{table.name}: no {missing[0]} column among ({has}); add one, or name it with --{missing[0]}_column"
+            + _IF_PAIRS * (table.width == 2)
         )
     if len({roles[role] for role in TRIPLE_COLUMNS}) < len(TRIPLE_COLUMNS):
         raise InputError(f"{table.name}: {_FLAGS} must be three different columns")
@@ -127,6 +135,7 @@ def _by_position(table: Headed) -> dict[str, int]:
     shown = f"{table.name}, {first.place}: ({', '.join(first.text(at)[:30] for at in range(first.width))})"
     if table.width - _is_truth(table, len(TRIPLE_COLUMNS)) != len(TRIPLE_COLUMNS):
         how = "; name what separates the cells with --delimiter" if table.width == 1 else ""
+        how += _IF_PAIRS * (table.width == 2)
         raise InputError(
             f"{shown} is no known header and no triple{how}; give the columns' names or numbers as {_FLAGS}"
         )

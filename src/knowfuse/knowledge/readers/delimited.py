@@ -4,20 +4,25 @@ from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
 import clevercsv
 
 from ...errors import InputError
+from ..limits import LONGEST_CELL, too_long
 from ..options import FileOptions
 from ..table import Row, Table
 from .files import read_text
 
 DELIMITERS = [",", "\t", ";", "|"]
+# Most programs write these with no quoting, and a quote there is just a character.
+UNQUOTED = "\t|"
 TAB_SUFFIXES = (".tsv", ".tab", ".sif", ".spo")
 SAMPLE_LINES = 200
+# The detector's time grows faster than its input.
+SAMPLE_CHARACTERS = 40_000
 
 
 def read_delimited(path: Path, options: FileOptions) -> Table:
@@ -26,8 +31,7 @@ def read_delimited(path: Path, options: FileOptions) -> Table:
     try:
         rows = list(_rows(path, text, delimiter, quoted=True))
     except InputError:
-        # Most programs write tabs and pipes with no quoting, and a quote there is just a character.
-        if delimiter not in "\t|":
+        if delimiter not in UNQUOTED:
             raise
         rows = list(_rows(path, text, delimiter, quoted=False))
     widths = {len(row.cells) for row in rows[1:-1] if row.width}
@@ -42,7 +46,9 @@ def delimiter_of(path: Path, text: str, options: FileOptions) -> str:
         if len(delimiter) != 1 or delimiter in '"\r\n':
             raise InputError(f"--delimiter: {delimiter!r} is not one character or 'tab'")
         return delimiter
-    sample = "\n".join(islice(filter(str.strip, text.splitlines()), SAMPLE_LINES))
+    lines = list(islice(filter(str.strip, io.StringIO(text, newline=None)), SAMPLE_LINES))
+    short = [line for line in lines if len(line) <= SAMPLE_CHARACTERS // 10]
+    sample = "".join(short or lines)[:SAMPLE_CHARACTERS].rstrip("\n")
     if "\t" in sample and (options.file_format == "tsv" or set(TAB_SUFFIXES) & set(map(str.lower, path.suffixes))):
         return "\t"
     dialect = clevercsv.Detector().detect(sample, delimiters=DELIMITERS)
@@ -52,19 +58,38 @@ def delimiter_of(path: Path, text: str, options: FileOptions) -> str:
 
 
 def _rows(path: Path, text: str, delimiter: str, quoted: bool) -> Iterator[Row]:
-    lines = io.StringIO(text, newline=None)
+    return (Row.of(*each) for each in cells_in(path, io.StringIO(text, newline=None), delimiter, quoted))
+
+
+def cells_in(
+    path: Path, lines: Iterable[str], delimiter: str, quoted: bool, longest: int = LONGEST_CELL
+) -> Iterator[tuple[str, list[str]]]:
+    """Each row's place and cells. Every delimited file goes through here, whether it is read whole or streamed."""
+    csv.field_size_limit(max(csv.field_size_limit(), longest + 1))
     reader = csv.reader(
         lines, delimiter=delimiter, quotechar='"' if quoted else None, strict=True, skipinitialspace=delimiter == ","
     )
     line = 1
     try:
         for cells in reader:
-            # Two lone quotes, lines apart, parse as one cell that has swallowed the rows between them.
-            if delimiter in "\t|" and any("\n" in cell and delimiter in cell for cell in cells):
-                raise csv.Error("a quoted cell holds several rows")
-            yield Row.of(f"line {line}", cells)
+            if reader.line_num > line and _has_swallowed_rows(cells, delimiter):
+                raise csv.Error("a quoted cell holds several rows (if it should, save the file as xlsx or JSON)")
+            if max(map(len, cells), default=0) > longest:
+                raise too_long(f"{path.name}, line {line}")
+            yield f"line {line}", cells
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(
             f'{path.name}, line {line}: {error}; close each quote, and write "" for one in a cell'
         ) from error
+
+
+def _has_swallowed_rows(cells: list[str], delimiter: str) -> bool:
+    """Two lone quotes, lines apart, parse as one cell. Commas in prose are not just as many per line as in a row."""
+    if delimiter in UNQUOTED:
+        return any("\n" in cell and delimiter in cell for cell in cells)
+    for at, cell in enumerate(cells):
+        counts = [line.count(delimiter) for line in cell.split("\n")[1:]]
+        if len(cells) > 1 and len(counts) > 1 and counts == [*[len(cells) - 1] * (len(counts) - 1), at]:
+            return f"{delimiter} " not in cell.partition("\n")[2]
+    return False

@@ -29,7 +29,9 @@ def read_excel(path: Path, options: FileOptions) -> Table:
     # Beside the table there is often a sheet of notes.
     chosen = [name for name in rows if len(rows) == 1 or _has_known_header(rows[name])]
     if len(chosen) != 1:
-        raise InputError(f"{path.name}: choose one of its sheets with --sheet: {', '.join(sheets)}")
+        raise InputError(
+            f"{path.name}: choose a sheet with --corpus_sheet for a corpus, or else --sheet: {', '.join(sheets)}"
+        )
     ignored = [name for name in sheets if name not in chosen]
     return Table(path.name, rows[chosen[0]], details={"sheet": chosen[0], "ignored_sheets": ignored})
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ...errors import InputError
+from ..limits import check_value
 from ..table import Table
 
 
@@ -16,6 +17,7 @@ def read_frame(source: Any) -> Table:
     records = list(_records(source))
     if not all(isinstance(record, Mapping) for record in records):
         raise InputError(f"{name}: expected a path, a data set, a data frame or a list of dicts")
+    check_value(records, name)
     return Table.of_mappings(name, numbered(records))
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from ...errors import InputError
 from ..headers import canonical, kind_of
+from ..limits import check_value
 from ..options import FileOptions
 from ..table import Row, Table
 from .files import read_text
@@ -26,11 +27,15 @@ JsonValues = list[tuple[str, Any]]
 def json_values(path: Path, options: FileOptions) -> JsonValues:
     """The file's one value, or that of each line, with its place."""
     try:
-        return list(_values(_HALF_PAIR.sub(lambda match: match[1] or "\ufffd", read_text(path, options.encoding))))
+        text = read_text(path, options.encoding, has_lines=False)
+        values = list(_values(_HALF_PAIR.sub(lambda match: match[1] or "\ufffd", text)))
     except json.JSONDecodeError as error:
         raise InputError(f"{path.name}, line {error.lineno}: not valid JSON: {error.msg}") from error
     except RecursionError as error:
         raise InputError(f"{path.name}: the JSON is nested too deeply") from error
+    for place, value in values:
+        check_value(value, f"{path.name}, {place}")
+    return values
 
 
 def read_json(path: Path, options: FileOptions) -> Table:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from ...errors import InputError
+from ..limits import check_value
 from ..options import FileOptions
 from ..table import Table
 from .files import read_bytes
@@ -18,9 +19,10 @@ def read_parquet(path: Path, options: FileOptions) -> Table:
 
     try:
         table = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(read_bytes(path))).read()
-    except (pyarrow.ArrowException, OSError) as error:
+        records = table.to_pylist()
+    except (pyarrow.ArrowException, OSError, UnicodeError) as error:
         raise InputError(f"{path.name}: not a readable Parquet file: {error}") from error
-    records = table.to_pylist()
+    check_value(records, path.name)
     if b"ClassLabel" in (table.schema.metadata or {}).get(b"huggingface", b""):
         from datasets import Features
 

@@ -8,11 +8,13 @@ U+79F0  称  ⿰禾尔[GTKV]  ⿰禾尓[J]          CJKVI; CHISE has no regions
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
 from ...errors import InputError
+from ..headed import Headed, squeezed
+from ..layout import HEADER_SEARCH_ROWS
 from ..options import FileOptions
 from ..readers import format_of, read_file
 from ..readers.files import read_text
@@ -28,6 +30,10 @@ _FORM = re.compile(r"\^?(?P<parts>[^$\[(]*)\$?\s*(?:\((?P<sources>.*)\)|\[(?P<re
 _AS_A_COMPONENT = re.compile(r"\[.\]")
 _PARTS = re.compile(rf"\^?〾?[{''.join(ARITY)}]|[^\x00-\x7f]( [^\x00-\x7f])+$")
 _AS_TYPED = str.maketrans("，；、", ",; ")
+_HEADERS = (
+    ("character", "char", "hanzi", "字", "汉字", "漢字", "字符"),
+    ("ids", "parts", "components", "structure", "decomposition", "结构", "結構", "部件", "拆分"),
+)
 _NOTES = ("*", "@")
 
 
@@ -37,16 +43,40 @@ class UnusableRow(Exception):
 
 def table_lines(path: Path, options: FileOptions) -> Iterator[tuple[str, str]]:
     """Each row's place and text, without comments."""
+    rows: Iterable[tuple[str, str]]
     if format_of(path, options) in ("csv", "tsv"):
-        lines = enumerate(re.split(r"\r\n|\r|\n", read_text(path, options.encoding)), 1)
-        rows = ((f"line {number}", line.replace('"', "")) for number, line in lines)
-    elif isinstance(table := read_file(path, options), Table):
-        rows = ((row.place, "\t".join(item for cell in row.cells for item in cell)) for row in table.rows)
+        lines = re.split(r"\r\n|\r|\n", read_text(path, options.encoding))
+        # The published tables have no header, and comments and rows of any width.
+        if any(_is_header(list(map(squeezed, re.split(r'[\t,;|"]', line)))) for line in lines[:HEADER_SEARCH_ROWS]):
+            rows = _table_lines(path, options)
+        else:
+            rows = ((f"line {number}", line.replace('"', "")) for number, line in enumerate(lines, 1))
     else:
-        raise InputError(f"{path.name}: not a table of characters and their parts")
+        rows = _table_lines(path, options)
     for place, line in rows:
         if (line := line.strip().strip(",|\ufeff")).strip(";") and not line.startswith(("#", ";;")):
             yield place, line
+
+
+def _table_lines(path: Path, options: FileOptions) -> Iterator[tuple[str, str]]:
+    if not isinstance(table := read_file(path, options), Table):
+        raise InputError(f"{path.name}: not a table of characters and their parts")
+    headed = Headed.of(table, _is_header)
+    if not _is_header(list(map(squeezed, headed.header))):
+        return ((row.place, "\t".join(item for cell in row.cells for item in cell)) for row in table.rows)
+    character, parts = map(headed.find, _HEADERS)
+    rows = (*headed.rows_above, *headed.rows)
+    # Parts that are spread over several cells run on under no header.
+    unnamed = [at for at in range(max(row.width for row in table.rows)) if not "".join(headed.header[at : at + 1])]
+    spread = [parts, *(at for at in unnamed if at > (parts or 0))]
+    return (
+        (row.place, "\t".join([row.text(character).strip() or "?", *(item for at in spread for item in row.items(at))]))
+        for row in rows
+    )
+
+
+def _is_header(cells: list[str]) -> bool:
+    return all(set(cells) & set(names) for names in _HEADERS)
 
 
 def split_row(line: str) -> tuple[str, list[str]]:

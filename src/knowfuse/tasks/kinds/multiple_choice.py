@@ -13,7 +13,7 @@ from ...errors import InputError
 from ..columns import Columns
 from ..items import Item, Split
 from ..options import TaskOptions
-from ..records import Records, Rows, is_list, text_of, unpacked
+from ..records import Records, Rows, is_list, is_nested, text_of, unpacked
 from ..task import Prediction, Task, probabilities
 
 if TYPE_CHECKING:
@@ -105,6 +105,8 @@ def _options(place: str, row: Mapping[str, Any], columns: Columns) -> dict[str, 
     cell = unpacked(cell[0]) if len(cell) == 1 else cell
     if isinstance(cell, Mapping) and is_list(cell.get("text")) and is_list(cell.get("label")):
         cell = dict(zip(cell["label"], cell["text"], strict=False))  # As in ARC.
+    if is_nested(cell) and len(cell) > len(ascii_uppercase):
+        raise InputError(f"{place}: has over {len(ascii_uppercase)} options; for many, give --task normalization")
     if not isinstance(cell, Mapping):
         cell = dict(zip(ascii_uppercase, cell if is_list(cell) else [], strict=False))
     options = {str(letter): _option_text(text) for letter, text in cell.items()}
