@@ -7,7 +7,7 @@ INSTALL := -m pip install --quiet --constraint constraints.txt
 IN_PARALLEL := --numprocesses 2 --dist loadfile
 OLDEST_TRANSFORMERS := transformers==4.57.6
 
-.PHONY: quickstart checkpoints test lint test-oldest test-long
+.PHONY: quickstart checkpoints test lint test-oldest test-long test-kills
 
 quickstart: $(VENV)/quickstart.installed  ## Infuse the Human Phenotype Ontology into a small BERT
 	rm -rf build/quickstart
@@ -25,7 +25,10 @@ test-oldest: $(VENV)/test.installed $(OLDEST_VENV)/bare.installed  ## The tests 
 	KNOWFUSE_OTHER_PYTHON=$(abspath $(BIN))/python $(OLDEST_VENV)/bin/pytest -m "not (real or long or any_version)" $(IN_PARALLEL) $(PYTEST_FLAGS)
 
 test-long: $(VENV)/test.installed  ## A whole comparison on a real task that needs its knowledge
-	$(BIN)/pytest -m long --capture no $(PYTEST_FLAGS)
+	$(BIN)/pytest -m long --capture no tests/comparison $(PYTEST_FLAGS)
+
+test-kills: $(VENV)/test.installed  ## Kill each kind of training 20 times at random moments
+	$(BIN)/pytest -m long --capture no tests/faults $(PYTEST_FLAGS)
 
 # mypy and import-linter do not follow the mapping of modeling/ and tokenization/, so they read an installed copy.
 lint: $(VENV)/lint.installed  ## Style, types and the import contract

@@ -50,9 +50,26 @@ class KnowfusePreTrainedModel(BertPreTrainedModel):
             self.bert: Any = self.encoder_class(self.config, add_pooling_layer=self.bert.pooler is not None)
         super().post_init()
 
+    @classmethod
+    def from_pretrained(cls, *args: Any, output_loading_info: bool = False, **kwargs: Any) -> Any:
+        """Raises where the stock method warns, and hands out random weights in place of missing ones."""
+        model, info = super().from_pretrained(*args, output_loading_info=True, **kwargs)
+        refuse_new_encoder_weights(model, info)
+        if info["missing_keys"] and model.config.architectures == [cls.__name__]:
+            raise ValueError(f"the checkpoint is incomplete: it lacks {min(info['missing_keys'])}")
+        return (model, info) if output_loading_info else model
+
     def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
         # transformers 5 would write a backbone's old "gamma" and "beta" back, which `Trainer` skips when it resumes.
         super().save_pretrained(*args, **{"save_original_format": False, **kwargs})
+
+
+def refuse_new_encoder_weights(model: Any, info: dict[str, Any]) -> None:
+    """`info` is what `output_loading_info` gives. A new head or pooler is as it should be."""
+    # transformers 4 lists a mismatch by its name, and 5 with its shapes.
+    new = [*info["missing_keys"], *(key if isinstance(key, str) else key[0] for key in info["mismatched_keys"])]
+    if lacking := sorted(key for key in new if key.startswith(f"{model.base_model_prefix}.") and "pooler" not in key):
+        raise ValueError(f"not a whole encoder: {len(lacking)} weights are missing or do not fit, such as {lacking[0]}")
 
 
 def share_of_step(loss: torch.Tensor, labels: Any, num_items_in_batch: Any) -> torch.Tensor:

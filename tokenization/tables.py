@@ -22,6 +22,8 @@ class TokenizerWithTables(PreTrainedTokenizerFast):
     model_input_names: ClassVar[list[str]] = ["input_ids", "token_type_ids", "attention_mask"]
 
     def __init__(self, *args: Any, tables_file: str | None = None, **kwargs: Any) -> None:
+        if kwargs.get("name_or_path") and not tables_file:
+            raise ValueError(f"the checkpoint is incomplete: it lacks {TABLES_FILE}")
         super().__init__(*args, **kwargs)
         self.tables: dict[str, Any] = json.loads(Path(tables_file).read_bytes()) if tables_file else {}
 

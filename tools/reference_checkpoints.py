@@ -5,7 +5,6 @@ A finished folder is not trained again, so the same command completes a run that
 
 import argparse
 import json
-import shutil
 import sys
 from importlib.metadata import distribution
 from pathlib import Path
@@ -13,8 +12,8 @@ from pathlib import Path
 from knowfuse import InputError
 from knowfuse.cli import main as knowfuse
 from knowfuse.hub.repository import Repository
-from knowfuse.methods import METHODS
 from knowfuse.training.output import REPORT_FILE
+from knowfuse.training.workspace import is_unfinished
 
 RECIPES = Path(__file__).parents[1] / "examples" / "configs"
 
@@ -47,9 +46,7 @@ def make(checkpoints: dict[str, tuple[str, list[object]]], argv: list[str]) -> N
 
 
 def _train(method: str, inputs: list[object], folder: Path) -> None:
-    if not (folder / REPORT_FILE).exists():
-        if folder.exists() and not METHODS[method].can_resume(folder):
-            shutil.rmtree(folder)
+    if is_unfinished(folder) or not (folder / REPORT_FILE).exists():
         _run("infuse", RECIPES / f"reference_{method}.yaml", *inputs, "--output_dir", folder)
     probe = json.loads((folder / REPORT_FILE).read_bytes())["probe"]
     if not (probe["n"] and probe["after"] > max(probe["before"], probe["baseline"])):

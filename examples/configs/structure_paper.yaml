@@ -11,6 +11,3 @@ weight_decay: 0.01
 dropout: 0.1
 warmup_steps: 20000
 max_steps: 500000
-save_strategy: steps
-save_steps: 1000
-save_total_limit: 2

@@ -11,6 +11,7 @@ from importlib import import_module
 from . import __version__
 from .commands.parsing import Parser
 from .errors import InputError
+from .faults import Stopped, explaining_faults
 
 COMMANDS = {
     "infuse": "put knowledge into a pretrained encoder, and report whether it took",
@@ -39,10 +40,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8")
     try:
         command = parser.parse_args(argv[:1] or ["--help"]).command
-        import_module(f".commands.{command}", __package__).run(argv[1:])
+        with explaining_faults():
+            import_module(f".commands.{command}", __package__).run(argv[1:])
     except InputError as error:
         print("knowfuse: error:", *str(error).split(), file=sys.stderr)
         return 2
+    except Stopped as stop:
+        print(f"\nknowfuse: {stop}", file=sys.stderr)
+        return stop.exit_status
     except KeyboardInterrupt:
         return 130
     return 0

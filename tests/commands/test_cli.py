@@ -88,7 +88,7 @@ def bad_inputs(job, tiny_bert):
         ("--knowledge empty.csv", "empty.csv: the file is empty"),
         ("--knowledge absent.csv", "absent.csv: no such file"),
         ("--knowledge one.csv", "nothing to learn"),
-        ("--model_name_or_path ./no/such/model", "no such folder"),
+        ("--model_name_or_path ./no/such/model", "no such file or folder"),
         ("--model_name_or_path nothing", "config.json"),
         ("--model_name_or_path gpt", "must be a BERT encoder, and this is a 'gpt2' model"),
         ("--model_name_or_path partial", "16 weights are missing"),
@@ -118,8 +118,8 @@ def test_bad_input_is_one_line_and_nothing_is_written(job, bad_inputs, capfd, fl
 
 def test_a_finished_run_is_not_overwritten(job, capfd):
     assert main(["infuse", *job]) == 0
-    assert "already holds other work" in refusal(capfd, "infuse", *job)
-    assert "already holds other work" in refusal(capfd, "export", "out", "out")
+    assert "already finished" in refusal(capfd, "infuse", *job)
+    assert "already finished" in refusal(capfd, "export", "out", "out")
 
 
 def test_inspect_prints_json_without_importing_torch(tmp_path):

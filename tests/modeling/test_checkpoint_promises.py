@@ -106,7 +106,7 @@ def test_5_holds_in_any_order_of_imports(imports):
 
 def test_6_no_pickle_no_local_path_and_a_format_version(run, tmp_path):
     suffixes = {file.suffix for file in run.folder.rglob("*") if file.is_file()}
-    assert suffixes - {".png", ".txt"} == {".json", ".py", ".safetensors"}
+    assert suffixes - {".png", ".txt"} == {".json", ".md", ".py", ".safetensors"}
     assert not any(str(run.folder.parent) in file.read_text(encoding="utf-8") for file in run.folder.rglob("*.json"))
     config = json.loads((run.folder / "config.json").read_text())
     assert config["knowfuse_format_version"] == 1

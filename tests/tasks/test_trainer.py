@@ -34,7 +34,7 @@ def test_it_learns_stops_early_and_reports_the_majority_beside_its_score(questio
     assert results["history"][-1]["epoch"] == results["epoch"] + 5
     assert results["eval_loss"] == pytest.approx(results["history"][-6]["eval_loss"])
     assert json.loads((folder / "eval_results.json").read_bytes()) == results
-    assert {file.suffix for file in folder.iterdir()} - {".txt"} == {".json", ".jsonl", ".py", ".safetensors"}
+    assert {file.suffix for file in folder.iterdir()} - {".txt"} == {".json", ".jsonl", ".md", ".py", ".safetensors"}
 
 
 def test_it_learns_to_choose_among_options(exam_run):

@@ -14,6 +14,7 @@ from ..tasks.config import FinetuneConfig
 from ..tasks.data import TaskData
 from ..tasks.trainer import FinetuneTrainer
 from ..training.output import REPORT_FILE, RESULTS_FILE, write_json
+from ..training.workspace import is_unfinished
 
 RUN_FILE = "run.json"
 
@@ -30,7 +31,7 @@ class Job:
 
     @property
     def is_done(self) -> bool:
-        return (self.folder / self.last_file).is_file()
+        return (self.folder / self.last_file).is_file() and not is_unfinished(self.folder)
 
     def trainer(self, output_dir: Path) -> Any:
         raise NotImplementedError
@@ -39,8 +40,8 @@ class Job:
         raise NotImplementedError
 
     def clear(self) -> None:
-        """Remove what a run that was stopped left behind."""
-        if self.folder.exists():
+        """Remove what a run that was stopped left behind, unless it can go on from there."""
+        if self.folder.exists() and not is_unfinished(self.folder):
             shutil.rmtree(self.folder)
 
 
@@ -68,10 +69,6 @@ class InfusionJob(Job):
     def run(self) -> None:
         self.trainer(self.folder).infuse()
 
-    def clear(self) -> None:
-        if not self.method.can_resume(self.folder):
-            super().clear()
-
     def outcome(self) -> dict[str, Any]:
         saved = Saved(self.folder)
         probe = {key: saved.report["probe"].get(key) for key in ("metric", "n", "baseline", "before", "after")}
@@ -95,10 +92,11 @@ class FinetuneJob(Job):
 
     def run(self) -> None:
         trainer = self.trainer(self.folder)
-        trainer.finetune(save_model=self.keep_model)
-        if trainer.args.should_save:
-            # Copied here, so that the infusions can be deleted for their space.
-            write_json(self.folder / RUN_FILE, {"infusion": self.infusion.outcome() if self.infusion else None})
+        with trainer.workspace.held(to_the_end=True):
+            trainer.finetune(save_model=self.keep_model)
+            if trainer.args.should_save:
+                # Copied here, so that the infusions can be deleted for their space.
+                write_json(self.folder / RUN_FILE, {"infusion": self.infusion.outcome() if self.infusion else None})
 
     def outcome(self) -> dict[str, Any]:
         results, run = (json.loads((self.folder / name).read_bytes()) for name in (RESULTS_FILE, RUN_FILE))

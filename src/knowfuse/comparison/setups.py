@@ -23,7 +23,17 @@ MODEL = "model_name_or_path"
 STAGES = ("infuse", "finetune")
 MOST_SETUPS = 200
 # Without a stage's name before them, these hold for both.
-_MACHINE = ("bf16", "fp16", "tf32", "use_cpu", "disable_tqdm", "report_to", "gradient_checkpointing", "torch_compile")
+_MACHINE = (
+    "save_minutes",
+    "bf16",
+    "fp16",
+    "tf32",
+    "use_cpu",
+    "disable_tqdm",
+    "report_to",
+    "gradient_checkpointing",
+    "torch_compile",
+)
 # Infusion has these from `TrainingArguments`, and no use for them.
 _VALIDATION = ("metric_for_best_model", "eval_strategy", "eval_steps")
 _SOURCES = ("_file", "_dir", "knowledge", "corpus", "network")
@@ -31,7 +41,6 @@ _OURS = {
     "output_dir": "each run gets its own folder in --output_dir",
     "seed": "give --seeds",
     "untrained_adapter": "it is one of --arms",
-    "resume_from_checkpoint": "the same command resumes",
     "push_to_hub": "run `knowfuse publish` on the model that you choose, with --comparison",
     "method": "one comparison has one --method",
 }

@@ -17,6 +17,7 @@ from markupsafe import Markup
 
 from ..errors import InputError
 from ..markdown import escaped
+from ..training.output import whole_file
 from . import card_tables
 from .card_metadata import metadata_of
 from .compared import Compared
@@ -31,7 +32,8 @@ def write_card(folder: str | Path, compared: Compared | None = None) -> None:
     """What the user has added to an earlier card stays."""
     saved = Saved(folder)
     card = Card(saved, HERE, list(text_held(saved, model_files(saved.folder))), compared)
-    (saved.folder / CARD_FILE).write_text(card.merged(), encoding="utf-8")
+    with whole_file(saved.folder / CARD_FILE) as partial:
+        partial.write_text(card.merged(), encoding="utf-8")
 
 
 @dataclass

@@ -24,6 +24,7 @@ _OF_THE_MODEL = re.compile(
 )
 _WHY_NOT = {
     r"checkpoint-\d+/": "an intermediate checkpoint",
+    r"unfinished/": "only for resuming",
     r".*\.(bin|pt|pth|pkl|pickle|ckpt)": "a pickle",
     r".*_predictions\.jsonl": "your labelled rows",
     r"adapters/\*/training\.json": "only for resuming",

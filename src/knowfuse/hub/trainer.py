@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..training.trainer import ExamplesTrainer
+from ..training.resuming import ResumingTrainer
 from .card import write_card
 from .publishing import MIND_THE_LICENCE, Publication, publish
 from .repository import Repository
+from .saved import CONFIG_FILE
 
 logger = logging.getLogger(__name__)
 
 
-class PublishingTrainer(ExamplesTrainer):
+class PublishingTrainer(ResumingTrainer):
     """Publishes as `knowfuse publish` does. The stock `Trainer` uploads its whole folder, to a public repository."""
 
     @property
@@ -50,9 +53,13 @@ class PublishingTrainer(ExamplesTrainer):
         options |= {"commit_message": commit_message} if commit_message else {}
         return self._publish(token, options if private is None else {**options, "public": not private})
 
-    def hand_over(self) -> None:
-        """Once the model and its report are saved."""
-        self.create_model_card()
+    @contextmanager
+    def whole_run(self) -> Iterator[None]:
+        """For training and saving the model and its report. The card follows, and the upload of the finished folder."""
+        with self.workspace.held(to_the_end=True):
+            yield
+            if Path(self.args.output_dir, CONFIG_FILE).exists():
+                self.create_model_card()
         if self.args.push_to_hub:
             self._publish(None, {})
 

@@ -13,7 +13,15 @@ from transformers import BertModel
 
 from ..errors import InputError
 from ..modeling import MODEL_TYPES
-from ..training.loading import hub_commit, load_model, load_tokenizer, public_name, read_config, without_checkpoint_keys
+from ..training.loading import (
+    hub_commit,
+    load_model,
+    load_tokenizer,
+    model_digest,
+    public_name,
+    read_config,
+    without_checkpoint_keys,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -27,6 +35,7 @@ class Backbone:
 
     name: str
     commit: str | None
+    digest: str
     from_scratch: bool
     model: Any
     tokenizer: Any
@@ -70,13 +79,11 @@ def load_backbone(name_or_path: str | Path, model_class: Any, dropout: float, fr
     model = model_class(config) if from_scratch else _with_weights(name, model_class, config)
     model.config.update(own_dropouts)
     model.config.architectures = [model_class.__name__]
-    return Backbone(public_name(name), hub_commit(name), from_scratch, model, tokenizer)
+    return Backbone(public_name(name), hub_commit(name), model_digest(name), from_scratch, model, tokenizer)
 
 
 def _with_weights(name: str, model_class: Any, config: Any) -> Any:
     model, info = load_model(model_class, name, config=config, dtype=torch.float32)
-    if lacking := sorted(key for key in info["missing_keys"] if key.startswith(("bert.embeddings", "bert.encoder"))):
-        raise InputError(f"{name}: not a whole BERT: {len(lacking)} weights are missing, such as {lacking[0]}")
     if "cls.predictions.transform.dense.weight" in info["missing_keys"]:
         model.config.pretrained_mlm_head = False
         logger.info("The backbone has no MLM head, so it gets a new one, tied to its embeddings.")

@@ -11,7 +11,7 @@ from ..hub.card import write_card
 from ..modeling.modeling_adapter_fusion import BertWithAdapters
 from ..modeling.modeling_structure import BertWithComposition
 from ..training.checkpoints import load_checkpoint
-from ..training.output import check_output_dir
+from ..training.output import check_output_dir, whole_model
 from .adapter_fusion.adapterhub import save_setup
 from .stock import save_stock_tokenizer, stock_model
 
@@ -34,10 +34,11 @@ def export(checkpoint: str | Path, output_dir: str | Path, to_adapters: bool = F
     if model.encoder_class not in (transformers.BertModel, BertWithComposition) and not to_adapters:
         other_way = "; --to_adapters writes it for the `adapters` library" if has_adapters else ""
         raise InputError(f"{checkpoint}: a stock BERT has no place for this model's knowledge{other_way}")
-    stock_model(model).save_pretrained(output_dir)
-    save_stock_tokenizer(tokenizer, Path(output_dir))
-    if to_adapters:
-        save_setup(model.bert, Path(output_dir, SETUP_FOLDER))
+    with whole_model(output_dir) as folder:
+        stock_model(model).save_pretrained(folder)
+        save_stock_tokenizer(tokenizer, folder)
+        if to_adapters:
+            save_setup(model.bert, folder / SETUP_FOLDER)
     write_card(output_dir)
     if getattr(model.config, "composition_gate", 0):
         return "A stock BERT cannot compose: it keeps the added characters, and reads other unknown ones as [UNK]."

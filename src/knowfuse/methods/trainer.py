@@ -16,7 +16,7 @@ from .backbone import Backbone
 from .config import InfusionConfig
 
 DIGEST_LENGTH = 16
-_NOT_ABOUT_TRAINING = ("public", "without_text", "knowledge_license")
+_NOT_ABOUT_TRAINING = ("save_minutes", "public", "without_text", "knowledge_license")
 _REPORTED_SETTINGS = ("learning_rate", "num_train_epochs", "max_steps", "examples_per_step", "bf16", "fp16", "seed")
 
 
@@ -38,8 +38,9 @@ class InfusionTrainer(PublishingTrainer):
     ) -> None:
         super().__init__(model=backbone.model, args=args, **kwargs)
         self.backbone = backbone
-        # A corpus counts by its size, since a digest would read it a second time.
-        digest = knowledge.digest()[:DIGEST_LENGTH] + (f"-{corpus.characters}" if corpus else "")
+        self.digests = {"method": self.method, "backbone": backbone.digest, "body of knowledge": knowledge.digest()}
+        self.digests |= {"corpus": corpus.digest()} if corpus else {}
+        digest = "-".join(each[:DIGEST_LENGTH] for each in list(self.digests.values())[2:])
         datasets = [*knowledge.datasets, *(corpus.datasets if corpus else ())]
         is_plain = all(getattr(args, name) == value for name, value in self.plain_mlm.items())
         control = "plain MLM took the place of the method" if is_plain else None
@@ -49,10 +50,9 @@ class InfusionTrainer(PublishingTrainer):
     def holds_text(self) -> bool:
         return not self.args.publish_options.get("without_text")
 
-    @classmethod
-    def can_resume(cls, folder: Path) -> bool:
-        """Whether the same run goes on by itself from what one that was stopped left in this folder."""
-        return False
+    def claim_workspace(self, **derived: Any) -> None:
+        """Once the defaults are settled. `derived` is what else a resumed run must arrive at."""
+        self.workspace.claim_for({**self.args.bearing_on_weights(), **derived}, self.digests)
 
     def outline(self) -> dict[str, Any]:
         """The part of the report that is known before training: `knowledge`, at least."""

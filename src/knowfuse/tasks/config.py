@@ -47,7 +47,7 @@ class FinetuneConfig(Arguments):
         self.require(0 < self.validation_fraction <= 0.5, "validation_fraction", "above 0 and at most 0.5")
         self.require(0 < self.train_fraction <= 1, "train_fraction", "above 0 and at most 1")
         self.require(self.eval_strategy != "no", "eval_strategy", "epoch or steps: validation chooses the weights")
-        unsupported = ("save_strategy", "resume_from_checkpoint", "load_best_model_at_end", "dataloader_drop_last")
+        unsupported = ("save_strategy", "load_best_model_at_end", "dataloader_drop_last")
         self.refuse(*unsupported, because="fine-tuning does not support it")
         self.refuse("label_smoothing_factor", because="the model computes its own loss")
         super().__post_init__()

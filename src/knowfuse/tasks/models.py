@@ -27,11 +27,7 @@ def load_for_task(name: str, task: Task, args: FinetuneConfig) -> tuple[Any, Enc
     """The encoder's weights are the checkpoint's, and the head is always new."""
     config = _config_for(name, task, args.untrained_adapter)
     model_class = getattr(transformers, task.auto_class)
-    model, info = load_model(model_class, name, config=config, dtype=torch.float32, ignore_mismatched_sizes=True)
-    # transformers 4 lists a mismatch by its name, and 5 with its shapes.
-    new = [*info["missing_keys"], *(key if isinstance(key, str) else key[0] for key in info["mismatched_keys"])]
-    if lacking := sorted(key for key in new if key.startswith(f"{model.base_model_prefix}.") and "pooler" not in key):
-        raise InputError(f"{name}: not a whole encoder: {len(lacking)} weights are missing, such as {lacking[0]}")
+    model, _ = load_model(model_class, name, config=config, dtype=torch.float32, ignore_mismatched_sizes=True)
     _start_head(model, task, args.seed)
     if args.untrained_adapter:
         model.bert.add_group("untrained", config.hidden_size // UNTRAINED_REDUCTION)

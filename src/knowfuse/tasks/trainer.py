@@ -18,9 +18,10 @@ from ..hub.trainer import PublishingTrainer
 from ..modeling.checkpoint import KnowfusePreTrainedModel
 from ..training.examples import Examples
 from ..training.formats import VERSIONS
-from ..training.loading import hub_commit, public_name
-from ..training.output import RESULTS_FILE, check_output_dir, write_json
+from ..training.loading import hub_commit, model_digest, public_name
+from ..training.output import RESULTS_FILE, write_json
 from ..training.workload import Workload
+from ..training.workspace import Workspace
 from .config import FinetuneConfig
 from .data import TaskData
 from .inputs import Example, length_of
@@ -82,7 +83,7 @@ class FinetuneTrainer(PublishingTrainer):
         **kwargs: Any,
     ) -> None:
         args = copy.copy(args) if isinstance(args, FinetuneConfig) else FinetuneConfig(output_dir=str(args))
-        check_output_dir(args.output_dir)
+        workspace = Workspace(args.output_dir, args.should_save)
         data = train if isinstance(train, TaskData) else TaskData.load(train, validation, test)
         if "validation" not in data.splits:
             data = data.with_split_off("validation", args.validation_fraction, args.split_seed)
@@ -101,6 +102,7 @@ class FinetuneTrainer(PublishingTrainer):
         super().__init__(
             model=loaded,
             args=args,
+            workspace=workspace,
             train_dataset=TaskExamples(examples, args.seed),
             eval_dataset=data.splits["validation"].rows,
             data_collator=self.encoder.collate,
@@ -110,6 +112,8 @@ class FinetuneTrainer(PublishingTrainer):
         # Stock heads take `num_items_in_batch` and ignore it, so `Trainer` must divide their loss itself.
         self.model_accepts_loss_kwargs = isinstance(loaded, KnowfusePreTrainedModel)
         self.add_callback(self.selection)
+        self.best_validation: Any = None
+        workspace.claim_for(args.bearing_on_weights(), {"model": model_digest(str(model)), "task": data.digest()})
 
     @property
     def holds_text(self) -> bool:
@@ -147,11 +151,13 @@ class FinetuneTrainer(PublishingTrainer):
 
         Returns what is written to `eval_results.json`.
         """
+        with self.whole_run():
+            return self._finetune(save_model)
+
+    def _finetune(self, save_model: bool) -> dict[str, Any]:
         training = self.train()
         if not self.selection.best:
             raise InputError("training diverged, so nothing was saved; lower --learning_rate")
-        if save_model:
-            self.save_model(_internal_call=True)
         results = {"format_version": VERSIONS[RESULTS_FILE], **self.outline()}
         results |= self._record("validation", *self.best_validation)
         if "test" in self.data.splits:
@@ -167,11 +173,24 @@ class FinetuneTrainer(PublishingTrainer):
             "settings": {name: getattr(self.args, name) for name in _REPORTED_SETTINGS},
             "environment": self.environment(),
         }
+        if save_model:
+            self.save_model(_internal_call=True)
         if self.args.should_save:
             write_json(Path(self.args.output_dir, RESULTS_FILE), results)
-        if save_model:
-            self.hand_over()
         return results
+
+    def own_progress(self) -> dict[str, Any]:
+        # The stock heads settle their `problem_type` at the first step.
+        problem_type = self.model.config.problem_type
+        return {
+            "selection": vars(self.selection),
+            "best_validation": self.best_validation,
+            "problem_type": problem_type,
+        }
+
+    def restore_own_progress(self, progress: dict[str, Any]) -> None:
+        self.selection.__dict__.update(progress["selection"])
+        self.best_validation, self.model.config.problem_type = progress["best_validation"], progress["problem_type"]
 
     def evaluate(self, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval") -> Any:
         """In place of the stock loop, which keeps every logit and takes each row for one input."""

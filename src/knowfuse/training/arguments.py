@@ -9,7 +9,16 @@ from typing import Any
 import torch
 from transformers import TrainingArguments
 
+from ..knowledge.hub_data import local_file
 from ..settings import Checked, setting
+from .output import file_digest
+
+# Where and how a run computes, logs and saves. These change nothing in its weights but rounding.
+_INERT = (
+    *("output_dir", "run_name", "disable_tqdm", "report_to", "log", "save_", "hub_", "push_to_hub", "public"),
+    *("without_text", "knowledge_license", "local_rank", "use_cpu", "dataloader_", "ddp_", "bf16", "fp16", "tf32"),
+    *("per_device_", "gradient_accumulation", "gradient_checkpointing", "activation_checkpointing", "torch_compile"),
+)
 
 
 @dataclass
@@ -18,7 +27,9 @@ class Arguments(Checked, TrainingArguments):
     warmup_steps: int | None = setting(None, "Default: a sixteenth of the steps.")
     optim: str = setting("adamw_torch_fused", "The optimizer.")
     logging_steps: float = setting(10, "Steps between updates of the loss.")
-    save_strategy: str = setting("no", "When to save intermediate checkpoints: no, steps or epoch.")
+    save_strategy: str = setting("no", "When to keep intermediate models: no, steps or epoch. Resuming needs none.")
+    save_only_model: bool = setting(True, "Always: intermediate models have no optimizer state.")
+    save_minutes: float = setting(10.0, "Minutes between saves of the progress from which the same command resumes.")
     report_to: str = setting("none", "The experiment tracker to report to.")
     ddp_find_unused_parameters: bool | None = setting(False, "Not needed: every parameter gets a gradient.")
     push_to_hub: bool = setting(False, "At the end, publish the model as `knowfuse publish` does.")
@@ -31,6 +42,9 @@ class Arguments(Checked, TrainingArguments):
         self.require(bool(self.output_dir), "output_dir", "given")
         self.require_positive("learning_rate", "num_train_epochs", "gradient_accumulation_steps")
         self.require_positive("per_device_train_batch_size", "per_device_eval_batch_size")
+        self.require(self.save_minutes >= 0, "save_minutes", "at least 0")
+        self.require(self.save_only_model, "save_only_model", "true: the same command resumes without such files")
+        self.refuse("resume_from_checkpoint", "ignore_data_skip", because="the same command resumes")
         self.refuse("hub_revision", because="models go to the main branch, with a tag")
         self.require(self.hub_strategy in ("every_save", "end"), "hub_strategy", "end: only the finished model goes up")
         self.require(not (self.public and self.hub_private_repo), "public", "left out with --hub_private_repo")
@@ -46,6 +60,19 @@ class Arguments(Checked, TrainingArguments):
     def get_warmup_steps(self, num_training_steps: int) -> int:
         asked = super().get_warmup_steps(num_training_steps)
         return asked or (int(num_training_steps * self.warmup_share) if self.has_default_warmup else 0)
+
+    def bearing_on_weights(self) -> dict[str, Any]:
+        """The settings, given or default, that shape the result. A file counts by its content."""
+        settings = {name: value for name, value in self.to_dict().items() if not name.startswith(_INERT)}
+        files = {
+            name: file_digest(local_file(each)) for name, each in settings.items() if each and name.endswith("_file")
+        }
+        return {
+            **settings,
+            **files,
+            "default_warmup": self.has_default_warmup,
+            "examples_per_step": self.per_device_train_batch_size and self.examples_per_step,
+        }
 
     @property
     def publish_options(self) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,10 +14,13 @@ from safetensors import SafetensorError
 from transformers import AutoTokenizer, PretrainedConfig
 
 from ..errors import InputError
+from ..faults import is_out_of_memory
 from ..hub_cache import snapshot
+from ..modeling.checkpoint import refuse_new_encoder_weights
 from .formats import check_format
 from .output import file_digest
 
+_WEIGHTS, _PICKLED_WEIGHTS = "model*.safetensors*", "pytorch_model*.bin*"
 _TOKENIZER_FILES = ("*token*.json", "vocab.*", "merges.txt", "*.model", "*.codes", "knowledge.json")
 _ABOUT_THE_OLD_CHECKPOINT = (
     "model_type",
@@ -42,11 +46,17 @@ def model_folder(name: str, *patterns: str) -> Path:
 
 
 def load_model(model_class: Any, name: str, **settings: Any) -> tuple[Any, dict[str, Any]]:
-    """The model, and which of its weights were missing."""
-    if not any((folder := model_folder(name, "model*.safetensors*")).glob("model*.safetensors")):
-        folder = model_folder(name, "pytorch_model*.bin*")
+    """The model, and which of its weights were missing. Raises `InputError` unless its encoder is the stored one."""
+    if not any((folder := model_folder(name, _WEIGHTS)).glob("model*.safetensors")):
+        folder = model_folder(name, _PICKLED_WEIGHTS)
     with loading(name):
-        return model_class.from_pretrained(str(folder), trust_remote_code=False, output_loading_info=True, **settings)
+        model, info = model_class.from_pretrained(
+            str(folder), trust_remote_code=False, output_loading_info=True, **settings
+        )
+        refuse_new_encoder_weights(model, info)
+    if spare := sorted(key for key in info["unexpected_keys"] if "encoder.layer." in key):
+        raise InputError(f"{name}: its config.json is another model's: it has no place for the weight {spare[0]}")
+    return model, info
 
 
 def hub_commit(name: str) -> str | None:
@@ -55,11 +65,12 @@ def hub_commit(name: str) -> str | None:
 
 
 def model_digest(name: str) -> str:
-    """A Hub model's commit, or a digest of a folder's files but its card."""
+    """A Hub model's commit, or a digest of a folder's config, weights and tokenizer."""
     read_config(name)
     if commit := hub_commit(name):
         return commit
-    files = (file for file in sorted(Path(name).iterdir()) if file.is_file() and file.name != "README.md")
+    patterns = ("config.json", _WEIGHTS, _PICKLED_WEIGHTS, *_TOKENIZER_FILES)
+    files = sorted({file for pattern in patterns for file in Path(name).glob(pattern) if file.name[0] != "."})
     return hashlib.sha256(" ".join(f"{file.name} {file_digest(file)}" for file in files).encode()).hexdigest()
 
 
@@ -72,6 +83,8 @@ def load_tokenizer(name: str) -> Any:
         raise InputError(f"{name}: its tokenizer cannot be loaded; are the tokenizer's files there?") from error
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise InputError(f"{name}: its tokenizer has no vocabulary; are the tokenizer's files there?")
+    if tokenizer.vocab_size > read_config(name).get("vocab_size", tokenizer.vocab_size):
+        raise InputError(f"{name}: its tokenizer is another model's: it has more tokens than the model has embeddings")
     return tokenizer
 
 
@@ -101,7 +114,15 @@ def loading(name: str) -> Iterator[None]:
     transformers.logging.set_verbosity_error()
     try:
         yield
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-        raise InputError(f"{name}: the model cannot be loaded: {str(error).strip().splitlines()[0]}") from error
+    except pickle.UnpicklingError as error:
+        raise InputError(
+            f"{name}: its weights are damaged, or a pickle with more than tensors, which is never run"
+        ) from error
+    except (OSError, ValueError, RuntimeError, EOFError, SafetensorError) as error:
+        if is_out_of_memory(error):
+            raise
+        raise InputError(
+            f"{name}: the model cannot be loaded: {(str(error).strip() or 'a file is cut off').splitlines()[0]}"
+        ) from error
     finally:
         transformers.logging.set_verbosity(verbosity)

@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
+import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -28,21 +32,20 @@ def _nearest_folder(folder: Path) -> Path:
     return next(each for each in (folder, *folder.absolute().parents) if each.exists())
 
 
-def check_output_dir(path: str | Path, resume_from: str | None = None) -> None:
+def check_output_dir(path: str | Path) -> None:
     """Refuse a folder that holds other work or cannot be written, before any time is spent. Creates nothing."""
     folder = Path(path)
     try:
         scratch_file(folder).close()
     except OSError as error:
         raise InputError(f"{path}: cannot write a folder here: {error.strerror}") from error
-    if resume_from and not Path(resume_from, "trainer_state.json").is_file():
-        raise InputError(f"--resume_from_checkpoint: {resume_from} is not an intermediate checkpoint")
-    held = sorted(entry.name for entry in folder.glob("[!.]*"))
-    if resume_from and Path(resume_from).resolve().parent == folder.resolve():
-        held = [name for name in held if not name.startswith("checkpoint-") and name != "runs"]
-    if held:
-        what = "a finished infusion" if REPORT_FILE in held else held[0]
-        raise InputError(f"{path}: the folder already holds other work ({what}); choose a new or empty one")
+    if held := sorted(entry.name for entry in folder.glob("[!.]*")):
+        if "unfinished" not in held and {REPORT_FILE, RESULTS_FILE} & set(held):
+            raise InputError(
+                f"{path}: a run has already finished there. `knowfuse publish` uploads its model; for another run, "
+                "choose a new or empty folder"
+            )
+        raise InputError(f"{path}: the folder already holds other work ({held[0]}); choose a new or empty one")
 
 
 def file_digest(path: Path) -> str:
@@ -57,7 +60,56 @@ def file_digest(path: Path) -> str:
 
 
 def write_json(path: Path, value: Any) -> None:
-    """Whole or not at all, since the presence of such a file says that a step is done."""
+    with whole_file(path) as partial:
+        partial.write_text(json.dumps(value, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """Write to the path that this gives. It takes `path`'s place once it is all on the disk."""
     partial = path.with_name(f".{path.name}.partial")
-    partial.write_text(json.dumps(value, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
-    partial.replace(path)
+    try:
+        yield partial
+        _settle(partial).replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def whole_folder(path: Path) -> Iterator[Path]:
+    """Write to the folder that this gives. It gets `path`'s name once it is all on the disk."""
+    with _hidden_folder(path.with_name(f".{path.name}.partial")) as partial:
+        yield partial
+        for file in partial.iterdir():
+            _settle(file)
+        partial.rename(path)
+
+
+@contextmanager
+def whole_model(output_dir: str | Path) -> Iterator[Path]:
+    """For a folder that has other files too. config.json moves in last, so no half of a model can be loaded."""
+    with _hidden_folder(Path(output_dir, ".partial")) as partial:
+        yield partial
+        for file in sorted(filter(Path.is_file, partial.rglob("*")), key=(partial / "config.json").__eq__):
+            (target := Path(output_dir, file.relative_to(partial))).parent.mkdir(parents=True, exist_ok=True)
+            _settle(file).replace(target)
+
+
+@contextmanager
+def _hidden_folder(folder: Path) -> Iterator[Path]:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _settle(file: Path) -> Path:
+    """Without the flush, a machine that loses power may keep a file's new name and not its content."""
+    with file.open("rb+") as opened:
+        os.fsync(opened.fileno())
+    if file.suffix == ".safetensors":
+        # The library makes files that only their owner can read.
+        file.chmod(file.parent.stat().st_mode & 0o666)
+    return file

@@ -13,6 +13,7 @@ from transformers.trainer import TRAINING_ARGS_NAME
 from .. import __version__
 from ..errors import InputError
 from .examples import Examples
+from .output import whole_model
 from .workload import Workload
 
 
@@ -47,11 +48,17 @@ class ExamplesTrainer(Trainer):
     def _get_train_sampler(self, train_dataset: Any = None) -> Any:
         return self.train_dataset.sampler(self.args.examples_per_step)
 
+    def write_model(self, folder: Path, state_dict: Any) -> None:
+        super()._save(str(folder), state_dict)
+        # A pickle, and one that holds local paths. The report has the settings.
+        (folder / TRAINING_ARGS_NAME).unlink(missing_ok=True)
+
     def _save(self, output_dir: str | None = None, state_dict: Any = None) -> None:
-        super()._save(output_dir, state_dict)
+        self.check_weights_are_finite()
+        # transformers 5 calls this in every process.
         if self.args.should_save:
-            # A pickle, and one that holds local paths. The report has the settings.
-            Path(output_dir or self.args.output_dir, TRAINING_ARGS_NAME).unlink(missing_ok=True)
+            with whole_model(output_dir or self.args.output_dir) as folder:
+                self.write_model(folder, state_dict)
 
 
 class _EpochTeller(TrainerCallback):

@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 from torch.testing import assert_close
 
 from knowfuse import Graph, InputError, rank_tails
-from knowfuse.methods.adapter_fusion import workspace
+from knowfuse.methods.adapter_fusion import adapter_files
 from knowfuse.methods.adapter_fusion.queries import TailExamples, collate_queries
 from knowfuse.methods.adapter_fusion.tail_predictor import TailClassifier, TailPredictor
 from tests.modeling.families import ONE_SGD_STEP
@@ -98,7 +98,7 @@ class CountAndCrash(transformers.TrainerCallback):
             raise KeyboardInterrupt
 
 
-@pytest.mark.parametrize(("moment", "left"), [("training", 1), ("saving an adapter", 2), ("saving the model", 0)])
+@pytest.mark.parametrize(("moment", "left"), [("training", 1), ("saving an adapter", 1), ("saving the model", 0)])
 def test_after_a_crash_the_same_call_ends_with_the_weights_of_an_unbroken_run(
     make_graph_trainer, tmp_path, monkeypatch, moment, left
 ):
@@ -108,7 +108,7 @@ def test_after_a_crash_the_same_call_ends_with_the_weights_of_an_unbroken_run(
     job = {"output_dir": str(tmp_path), "dropout": 0.1}
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         if moment == "saving an adapter":
-            patch.setattr(workspace, "save_file", crash)
+            patch.setattr(adapter_files, "save_file", crash)
         if moment == "saving the model":
             patch.setattr("knowfuse.methods.adapter_fusion.trainer.save_stock_tokenizer", crash)
         make_graph_trainer(callbacks=[CountAndCrash(2 if moment == "training" else None)], **job).infuse()
@@ -122,7 +122,7 @@ def test_after_a_crash_the_same_call_ends_with_the_weights_of_an_unbroken_run(
     assert counter.begun == left
     assert_close(weights_of(resumed), weights_of(unbroken), atol=0, rtol=0)
     assert not [*tmp_path.rglob(".*"), *tmp_path.glob("unfinished*")]
-    with pytest.raises(InputError, match="a finished infusion"):
+    with pytest.raises(InputError, match="already finished"):
         make_graph_trainer(**job)
 
 
@@ -130,7 +130,7 @@ def test_another_job_does_not_resume_a_crashed_one(make_graph_trainer, senses_ru
     with pytest.raises(KeyboardInterrupt):
         make_graph_trainer(callbacks=[CountAndCrash(2)], output_dir=str(tmp_path)).infuse()
     for change, cause in [
-        ({"knowledge": TRIPLES[1:]}, "another graph"),
+        ({"knowledge": TRIPLES[1:]}, "another body of knowledge"),
         ({"reduction_factor": 4}, "reduction_factor 8, not 4"),
         ({"model": senses_run.args.output_dir}, "another backbone"),
     ]:

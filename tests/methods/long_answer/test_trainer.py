@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 import torch
 import transformers
-from safetensors.torch import load_file
 
 from knowfuse import InputError, LongAnswerConfig, LongAnswerTrainer
 from knowfuse.methods.long_answer.templates import TEMPLATES
@@ -148,16 +147,6 @@ def test_an_infused_checkpoint_can_be_infused_again(make_trainer, senses_run):
         senses_run.model.bert.encoder.layer[0].output.dense.weight,
     )
     assert trainer.infuse()["settings"]["answer"] == "similarity"
-
-
-def test_resuming_gives_the_weights_of_an_unbroken_run(make_trainer):
-    unbroken = make_trainer(SENSES, max_steps=8, save_strategy="steps", save_steps=5)
-    unbroken.infuse()
-    resumed = make_trainer(SENSES, max_steps=8, resume_from_checkpoint=f"{unbroken.args.output_dir}/checkpoint-5")
-    resumed.infuse()
-    torch.testing.assert_close(
-        *(load_file(f"{each.args.output_dir}/model.safetensors") for each in (unbroken, resumed))
-    )
 
 
 def test_a_diverged_model_is_not_saved(make_trainer):

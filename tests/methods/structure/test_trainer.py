@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 import torch
 import transformers
-from safetensors.torch import load_file
 
 from knowfuse import InputError
 from tests.samples import CORPUS, STRUCTURES
@@ -83,14 +82,6 @@ def test_lamb_takes_over_for_large_batches(make_structure_trainer):
     assert large.infuse()["settings"]["lamb"] and not torch.equal(before, large.model.get_input_embeddings().weight)
     assert "Lamb" in repr(large.optimizer.optimizer.__class__)
     assert not make_structure_trainer(per_device_train_batch_size=1023).args.lamb
-
-
-def test_a_resumed_run_ends_as_an_unbroken_one(make_structure_trainer, tmp_path):
-    settings = {"max_steps": 9, "save_strategy": "steps", "save_steps": 6}
-    make_structure_trainer(output_dir=str(tmp_path / "whole"), **settings).infuse()
-    resume = {"resume_from_checkpoint": str(tmp_path / "whole" / "checkpoint-6")}
-    make_structure_trainer(output_dir=str(tmp_path / "resumed"), **settings, **resume).infuse()
-    torch.testing.assert_close(*(load_file(tmp_path / name / "model.safetensors") for name in ("whole", "resumed")))
 
 
 def test_the_stock_trainer_evaluates_without_keeping_logits(structure_run, tmp_path):

@@ -38,9 +38,7 @@ class AdapterFusionConfig(GroupingOptions, InfusionConfig):
         GroupingOptions.__post_init__(self)
         self.require(self.objective in ("tails", "mlm"), "objective", "tails or mlm")
         self.require_positive("reduction_factor", "max_entity_length")
-        self.refuse(
-            "save_strategy", "resume_from_checkpoint", because="each adapter is saved, and the same command resumes"
-        )
+        self.refuse("save_strategy", because="each adapter is saved, and the same command resumes")
         InfusionConfig.__post_init__(self)
 
     @property

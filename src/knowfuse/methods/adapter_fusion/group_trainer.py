@@ -10,7 +10,7 @@ import numpy as np
 from ...knowledge.graphs.graph import HEAD, RELATION, TAIL, Graph
 from ...knowledge.grouping import Group
 from ...knowledge.grouping.plan import HELD_OUT
-from ...training.trainer import ExamplesTrainer
+from ...training.resuming import ResumingTrainer
 from .config import AdapterFusionConfig
 from .plain_mlm import MaskedTriples, MaskPredictor
 from .probe import Ranker, figures
@@ -22,7 +22,7 @@ TRAINED_PROBE_SIZE = 200
 EXAMPLES_SHOWN = 2
 
 
-class GroupTrainer(ExamplesTrainer):
+class GroupTrainer(ResumingTrainer):
     """Trains the adapter called `name` by tail prediction or its control. The rest of the model is frozen."""
 
     def __init__(
@@ -60,7 +60,6 @@ class GroupTrainer(ExamplesTrainer):
         with self.model.encoder.using_groups([self.name]):
             before = {name: self._measure(triples, ranker) for name, triples in self.probes.items()}
             result = self.train()
-            self.check_weights_are_finite()
             after = {name: self._measure(triples, ranker) for name, triples in self.probes.items()}
         probes = {
             name: {

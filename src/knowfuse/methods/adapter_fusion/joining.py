@@ -11,11 +11,11 @@ from transformers import set_seed
 from ...hub.card import write_card
 from ...modeling import BertAdapterFusionQA
 from ...training.loading import model_folder
-from ...training.output import check_output_dir
+from ...training.output import check_output_dir, whole_model
 from ..backbone import load_backbone
 from ..stock import save_stock_tokenizer
+from .adapter_files import carry_over
 from .adapterhub import ADAPTER_CONFIG, ADAPTER_PICKLE, ADAPTER_WEIGHTS, free_name, read_adapter
-from .workspace import carry_over
 
 logger = logging.getLogger(__name__)
 
@@ -43,8 +43,9 @@ def join_adapters(model: str | Path, adapters: Sequence[str | Path], output_dir:
     backbone.note_infusion(
         "adapter_fusion", [{"name": f"the adapter {name}"} for name in config.group_names[len(earlier) :]]
     )
-    carry_over(str(model), earlier, Path(output_dir))
-    backbone.model.save_pretrained(output_dir)
-    save_stock_tokenizer(backbone.tokenizer, Path(output_dir))
+    with whole_model(output_dir) as target:
+        carry_over(str(model), earlier, target)
+        backbone.model.save_pretrained(target)
+        save_stock_tokenizer(backbone.tokenizer, target)
     write_card(output_dir)
     return config.group_names

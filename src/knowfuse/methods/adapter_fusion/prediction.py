@@ -13,9 +13,10 @@ from ...errors import InputError
 from ...knowledge.graphs.assembly import in_words
 from ...knowledge.records import clean
 from ...training.checkpoints import load_checkpoint
+from ...training.loading import loading
+from .adapter_files import TAIL_WEIGHTS, TAILS_FILE, group_folders
 from .queries import QueryBuilder
 from .tail_predictor import TailClassifier, TailPredictor
-from .workspace import TAIL_WEIGHTS, TAILS_FILE, group_folders
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +27,8 @@ def rank_tails(checkpoint: str | Path, head: str, relation: str, top_k: int = 5)
     model, tokenizer = load_checkpoint(name)
     folders = group_folders(name, getattr(model.config, "group_names", []))
     files = {group: folder / TAILS_FILE for group, folder in folders.items()}
-    tables = {group: json.loads(file.read_bytes()) for group, file in files.items() if file.exists()}
+    with loading(name):
+        tables = {group: json.loads(file.read_bytes()) for group, file in files.items() if file.exists()}
     if not tables:
         raise InputError(f"{name}: holds no tails to rank; the names are in the folder that `knowfuse infuse` wrote")
     relations = {each.casefold(): each for table in tables.values() for each in table["relations"]}
@@ -43,7 +45,8 @@ def rank_tails(checkpoint: str | Path, head: str, relation: str, top_k: int = 5)
     for group in experts or able:
         tails = tables[group]["tails"]
         classifier = TailClassifier(len(tails), model.config.hidden_size)
-        classifier.load_state_dict(load_file(folders[group] / TAIL_WEIGHTS))
+        with loading(name):
+            classifier.load_state_dict(load_file(folders[group] / TAIL_WEIGHTS))
         builder = QueryBuilder(tokenizer, tables[group]["max_entity_length"], model.config.type_vocab_size)
         with model.using_groups([group]):
             ((_, scores),) = TailPredictor(model.bert, classifier).score(

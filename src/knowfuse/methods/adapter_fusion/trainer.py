@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 import copy
-import hashlib
 import logging
 import zlib
 from pathlib import Path
@@ -17,15 +16,16 @@ from ...knowledge.grouping import Group, Grouping
 from ...knowledge.grouping.plan import HELD_OUT
 from ...modeling import BertAdapterFusionQA
 from ...training.workload import Workload
+from ...training.workspace import Workspace
 from ..backbone import load_backbone
 from ..stock import save_stock_tokenizer
-from ..trainer import InfusionTrainer, reported_settings
-from .adapterhub import free_name
+from ..trainer import InfusionTrainer
+from .adapter_files import carry_over, restore_group, save_group
+from .adapterhub import free_name, slug
 from .config import AdapterFusionConfig
 from .group_trainer import TRAINED, GroupTrainer
 from .probe import Ranker, combined
 from .queries import QueryBuilder, TailExamples
-from .workspace import UNFINISHED_FILE, Workspace, carry_over
 
 logger = logging.getLogger(__name__)
 
@@ -33,18 +33,6 @@ CHART_FILE = "groups.png"
 UNK_SAMPLE = 20_000
 # Frozen weights need no gradient, which is one of a step's three passes.
 FROZEN_COST = 2 / 3
-# They shape the weights too, beyond those that the report lists.
-_RESUMED_SETTINGS = (
-    "weight_decay",
-    "lr_scheduler_type",
-    "optim",
-    "max_grad_norm",
-    "adam_beta1",
-    "adam_beta2",
-    "adam_epsilon",
-    "lr_scheduler_kwargs",
-    "optim_args",
-)
 
 
 class AdapterFusionTrainer(InfusionTrainer):
@@ -71,7 +59,7 @@ class AdapterFusionTrainer(InfusionTrainer):
         self, model: str | Path, args: AdapterFusionConfig | str | Path, knowledge: Any, **kwargs: Any
     ) -> None:
         args = copy.copy(args) if isinstance(args, AdapterFusionConfig) else AdapterFusionConfig(output_dir=str(args))
-        self.workspace, self.source, self.trainer_kwargs = Workspace(args.output_dir), str(model), kwargs
+        workspace, self.source, self.trainer_kwargs = Workspace(args.output_dir, args.should_save), str(model), kwargs
         self.graph = knowledge if isinstance(knowledge, Graph) else Graph.load(knowledge)
         self.grouping = Grouping(self.graph, args)
 
@@ -80,7 +68,7 @@ class AdapterFusionTrainer(InfusionTrainer):
         encoder, config = backbone.model.bert, backbone.model.config
         longest = (config.max_position_embeddings - 3) // 2
         args.require(args.max_entity_length <= longest, "max_entity_length", f"at most {longest} for this backbone")
-        self.backbone_digest, self.earlier_groups = _digest(encoder.state_dict().values()), list(config.group_names)
+        self.earlier_groups = list(config.group_names)
         if self.earlier_groups:
             logger.info(
                 f"The backbone's {len(self.earlier_groups)} adapters stay as they are. A task head is not kept."
@@ -92,16 +80,13 @@ class AdapterFusionTrainer(InfusionTrainer):
             self.groups[name] = group
         self.builder = QueryBuilder(backbone.tokenizer, args.max_entity_length, config.type_vocab_size)
         self.records: list[dict[str, Any]] = []
-        self.job = self._job(args)
-        self.workspace.check_is_for(self.job)
         # `Trainer` wants a number of epochs, and each group settles its own.
         epochs, args.num_train_epochs = args.num_train_epochs, 1
-        super().__init__(backbone, args, self.graph, processing_class=backbone.tokenizer)
+        super().__init__(backbone, args, self.graph, workspace=workspace, processing_class=backbone.tokenizer)
         args.num_train_epochs = epochs
-
-    @classmethod
-    def can_resume(cls, folder: Path) -> bool:
-        return (folder / UNFINISHED_FILE).is_file()
+        self.claim_workspace(
+            grouping=[(name, zlib.crc32(each.triples.tobytes())) for name, each in self.groups.items()]
+        )
 
     def outline(self) -> dict[str, Any]:
         return {"knowledge": self.graph.summary(), "grouping": self.grouping.summary()}
@@ -121,31 +106,26 @@ class AdapterFusionTrainer(InfusionTrainer):
         return workloads
 
     def infuse(self) -> dict[str, Any]:
-        result = self.train()
-        self.save_model(_internal_call=True)
-        report = self.write_report(self._findings(), result)
-        if self.args.should_save:
-            self.workspace.end()
-        self.hand_over()
-        return report
+        with self.whole_run():
+            result = self.train()
+            self.save_model(_internal_call=True)
+            return self.write_report(self._findings(), result)
 
-    def _save(self, output_dir: str | None = None, state_dict: Any = None) -> None:
-        folder = output_dir or self.args.output_dir
-        carry_over(self.source, self.earlier_groups, Path(folder))
+    def write_model(self, folder: Path, state_dict: Any) -> None:
+        carry_over(self.source, self.earlier_groups, folder)
         self.model.save_pretrained(folder, state_dict=state_dict)
-        save_stock_tokenizer(self.processing_class, Path(folder))
+        save_stock_tokenizer(self.processing_class, folder)
+        draw_groups(self.grouping.summary(), folder / CHART_FILE)
 
     def train(self) -> TrainOutput:
         """Train each adapter that the output folder does not hold yet, and save it there."""
-        records = {name: self.workspace.restore(self.model.bert, name) for name in self.groups}
-        self.accelerator.wait_for_everyone()
-        if self.args.should_save:
-            self.workspace.begin(self.job)
-            draw_groups(self.grouping.summary(), Path(self.args.output_dir, CHART_FILE))
-        if finished := [name for name, record in records.items() if record]:
-            logger.info(f"Resuming: {len(finished)} of {len(records)} adapters are finished.")
-        ranker, trained = Ranker(self.graph), np.concatenate([group.triples for group in self.groups.values()])
-        self.records = [record or self._teach(name, ranker, trained) for name, record in records.items()]
+        with self.workspace.held():
+            records = {name: restore_group(self.args.output_dir, self.model.bert, name) for name in self.groups}
+            self.accelerator.wait_for_everyone()
+            if finished := [name for name, record in records.items() if record]:
+                logger.info(f"Resuming: {len(finished)} of {len(records)} adapters are finished.")
+            ranker, trained = Ranker(self.graph), np.concatenate([group.triples for group in self.groups.values()])
+            self.records = [record or self._teach(name, ranker, trained) for name, record in records.items()]
         self.model.requires_grad_(True)
         steps, seconds = (sum(record[key] for record in self.records) for key in ("steps", "seconds"))
         loss = sum(record["loss"] * record["steps"] for record in self.records) / steps
@@ -154,9 +134,8 @@ class AdapterFusionTrainer(InfusionTrainer):
     def _teach(self, name: str, ranker: Ranker, all_trained: np.ndarray) -> dict[str, Any]:
         group, encoder = self.groups[name], self.model.bert
         label = f"Adapter {list(self.groups).index(name) + 1}/{len(self.groups)}"
-        trainer = GroupTrainer(
-            self.model, name, group, self.graph, self.builder, self.args, label=label, **self.trainer_kwargs
-        )
+        settings = {"label": label, "workspace": self.workspace, "progress_name": slug(name), **self.trainer_kwargs}
+        trainer = GroupTrainer(self.model, name, group, self.graph, self.builder, self.args, **settings)
         trainable = sum(parameter.numel() for parameter in encoder.parameters() if parameter.requires_grad)
         logger.info(
             f"{label}, {name!r}: {len(group.triples):,} triples in {len(trainer.train_dataset):,} queries. "
@@ -166,20 +145,10 @@ class AdapterFusionTrainer(InfusionTrainer):
             logger.warning("All its triples have the same tail, so it learns nothing; --selection merge pools groups.")
         record = trainer.teach(ranker, all_trained)
         if self.args.should_save:
-            self.workspace.save(trainer.model, record, trainer.tails_table(), self.backbone.name)
+            save_group(self.args.output_dir, trainer.model, record, trainer.tails_table(), self.backbone.name)
+            trainer.progress_file.unlink(missing_ok=True)
         trainer.accelerator.free_memory()
         return record
-
-    def _job(self, args: AdapterFusionConfig) -> dict[str, Any]:
-        """All that decides the adapters' weights. The settings come first, since a difference in them can be named."""
-        return {
-            **reported_settings(args),
-            **{name: getattr(args, name) for name in _RESUMED_SETTINGS},
-            "warmup": args.get_warmup_steps(1_000_000),
-            "graph": self.graph.digest(),
-            "grouping": [(name, zlib.crc32(group.triples.tobytes())) for name, group in self.groups.items()],
-            "backbone": self.backbone_digest,
-        }
 
     def _findings(self) -> dict[str, Any]:
         def probe(name: str, records: list[dict[str, Any]]) -> dict[str, Any]:
@@ -212,10 +181,3 @@ class AdapterFusionTrainer(InfusionTrainer):
 def _with_unscored(probe: dict[str, Any], total: int) -> dict[str, Any]:
     """A dev or test triple is not scored if no adapter was trained for its head's group or for its relation."""
     return {**probe, "not_scored": total - probe["n"]}
-
-
-def _digest(weights: Any) -> str:
-    digest = hashlib.sha256()
-    for weight in weights:
-        digest.update(weight.numpy().tobytes())
-    return digest.hexdigest()

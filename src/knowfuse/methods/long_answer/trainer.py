@@ -14,8 +14,8 @@ from ...errors import InputError
 from ...knowledge import Lexicon, LexiconOptions, read_passages
 from ...knowledge.hub_data import local_file
 from ...modeling import BertForLongAnswerPrompt
-from ...training.output import check_output_dir
 from ...training.workload import Workload
+from ...training.workspace import Workspace
 from ..backbone import load_backbone
 from ..masking import LanguageCheck
 from ..ranking import accuracy
@@ -61,7 +61,7 @@ class LongAnswerTrainer(InfusionTrainer):
     def __init__(self, model: str | Path, args: LongAnswerConfig | str | Path, knowledge: Any, **kwargs: Any) -> None:
         # A copy, since the defaults that get settled here would be wrong for the caller's next run.
         args = copy.copy(args) if isinstance(args, LongAnswerConfig) else LongAnswerConfig(output_dir=str(args))
-        check_output_dir(args.output_dir, args.resume_from_checkpoint)
+        workspace = Workspace(args.output_dir, args.should_save)
         self.lexicon = lexicon = knowledge if isinstance(knowledge, Lexicon) else Lexicon.load(knowledge)
         self.split = split = split_lexicon(lexicon, args)
         passages = (
@@ -92,11 +92,13 @@ class LongAnswerTrainer(InfusionTrainer):
             backbone,
             args,
             lexicon,
+            workspace=workspace,
             train_dataset=examples,
             data_collator=collator,
             processing_class=tokenizer,
             **kwargs,
         )
+        self.claim_workspace()
         objective = f"{args.answer} answers" if args.objective == "answer" else "plain MLM"
         logger.info(
             f"Training on {len(split.train):,} of {len(lexicon):,} records with {objective}. "
@@ -113,13 +115,11 @@ class LongAnswerTrainer(InfusionTrainer):
         return [training, asked, Workload(2 * len(passages), sum(passages) / max(len(passages), 1), size)]
 
     def infuse(self) -> dict[str, Any]:
-        before = self.measure("Probe before")
-        result = self.train(resume_from_checkpoint=self.args.resume_from_checkpoint)
-        self.check_weights_are_finite()
-        self.save_model(_internal_call=True)
-        report = self.write_report(self.findings(before, self.measure("Probe after")), result)
-        self.hand_over()
-        return report
+        with self.whole_run():
+            before, result = self.measure("Probe before"), self.train()
+            findings = self.findings(before, self.measure("Probe after"))
+            self.save_model(_internal_call=True)
+            return self.write_report(findings, result)
 
     @torch.no_grad()
     def measure(self, label: str) -> Measurement:

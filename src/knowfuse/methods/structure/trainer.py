@@ -16,8 +16,8 @@ from ...knowledge.corpora import Corpus
 from ...knowledge.records import is_chinese
 from ...knowledge.structures import StructureOptions, StructureTable
 from ...modeling import BertWithStructureEmbeddings
-from ...training.output import check_output_dir
 from ...training.workload import Workload
+from ...training.workspace import Workspace
 from ..backbone import load_backbone
 from ..trainer import InfusionTrainer
 from .config import StructureConfig
@@ -65,7 +65,7 @@ class StructureTrainer(InfusionTrainer):
         **kwargs: Any,
     ) -> None:
         args = copy.copy(args) if isinstance(args, StructureConfig) else StructureConfig(output_dir=str(args))
-        check_output_dir(args.output_dir, args.resume_from_checkpoint)
+        workspace = Workspace(args.output_dir, args.should_save)
         self.corpus = corpus if isinstance(corpus, Corpus) else Corpus.load(corpus)
         self.table = knowledge if isinstance(knowledge, StructureTable) else StructureTable.load(knowledge or ())
 
@@ -93,11 +93,13 @@ class StructureTrainer(InfusionTrainer):
             args,
             self.table,
             self.corpus,
+            workspace=workspace,
             train_dataset=examples,
             data_collator=collator,
             processing_class=tokenizer,
             **kwargs,
         )
+        self.claim_workspace()
         logger.info(
             f"Training on {len(examples):,} passages of {args.max_seq_length} tokens. Held out for the probe: "
             f"{len(self.text.held_out):,} documents (--probe_fraction 0 holds out none)."
@@ -115,25 +117,25 @@ class StructureTrainer(InfusionTrainer):
         return [*super().workloads(), Workload(rows, self.args.max_seq_length, self.args.per_device_eval_batch_size)]
 
     def infuse(self) -> dict[str, Any]:
-        before, parts_before = self.measure("Probe before", as_backbone=True), self._rank_from_parts()
-        result = self.train(resume_from_checkpoint=self.args.resume_from_checkpoint)
-        self.check_weights_are_finite()
-        self.save_model(_internal_call=True)
-        # Kept question by question, for paired comparisons with another run.
-        self.answers = {"before": before, "after": self.measure("Probe after")}
-        findings = {
-            "split": {"passages": len(self.train_dataset), "held_out_documents": len(self.text.held_out)},
-            **{key: probe.report(before[key], self.answers["after"][key]) for key, probe in self.probes.items()},
-            "parts_probe": parts_report(self.characters, parts_before, self._rank_from_parts()),
-            "vocabulary": self._vocabulary_figures(),
-        }
-        if self.args.should_save:
-            counts = {each: count for each, count in self.text.counts.items() if is_chinese(each)}
-            exposures, of_components = (self.table.exposures(counts, operators) for operators in (True, False))
-            draw_frequencies(counts, exposures, of_components, Path(self.args.output_dir, CHART_FILE))
-        report = self.write_report(findings, result)
-        self.hand_over()
-        return report
+        with self.whole_run():
+            before, parts_before = self.measure("Probe before", as_backbone=True), self._rank_from_parts()
+            result = self.train()
+            # Kept question by question, for paired comparisons with another run.
+            self.answers = {"before": before, "after": self.measure("Probe after")}
+            findings = {
+                "split": {"passages": len(self.train_dataset), "held_out_documents": len(self.text.held_out)},
+                **{key: probe.report(before[key], self.answers["after"][key]) for key, probe in self.probes.items()},
+                "parts_probe": parts_report(self.characters, parts_before, self._rank_from_parts()),
+                "vocabulary": self._vocabulary_figures(),
+            }
+            self.save_model(_internal_call=True)
+            return self.write_report(findings, result)
+
+    def write_model(self, folder: Path, state_dict: Any) -> None:
+        super().write_model(folder, state_dict)
+        counts = {each: count for each, count in self.text.counts.items() if is_chinese(each)}
+        exposures, of_components = (self.table.exposures(counts, operators) for operators in (True, False))
+        draw_frequencies(counts, exposures, of_components, folder / CHART_FILE)
 
     @torch.no_grad()
     def measure(self, label: str = "Probe", as_backbone: bool = False) -> dict[str, Answers]:
