@@ -74,6 +74,11 @@ def test_a_signal_during_the_last_save_or_after_it_is_obeyed_and_costs_no_step(j
     assert outcome_in(tmp_path) == job.unbroken
 
 
+def test_the_last_line_says_why_it_stopped_and_is_no_progress_bar(tiny_bert, tmp_path):
+    command = [*command_for("long_answer", tiny_bert, tmp_path), "--output_dir", tmp_path / "out"]
+    assert run(command, during_step, 2, send, signal.SIGINT).err.endswith("the same command resumes\n")
+
+
 def test_a_second_ctrl_c_does_not_wait(job, tmp_path):
     done = run([*job.command, tmp_path], during_step, 3, send, signal.SIGINT, signal.SIGINT)
     assert (done.status, list(tmp_path.iterdir())) == (130, [])

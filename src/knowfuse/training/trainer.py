@@ -26,6 +26,15 @@ class ExamplesTrainer(Trainer):
         if self.pop_callback(ProgressCallback):
             self.add_callback(_ProgressBar(label))
 
+    def train(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().train(*args, **kwargs)
+        finally:
+            # A bar that is left open would be drawn again below the message that says why training stopped.
+            for callback in self.callback_handler.callbacks:
+                if isinstance(callback, _ProgressBar) and callback.training_bar is not None:
+                    callback.training_bar.close()
+
     def workloads(self) -> list[Workload]:
         """All that a run has to compute."""
         return [self.train_dataset.workload(self.args)]
