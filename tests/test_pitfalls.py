@@ -13,7 +13,9 @@ import transformers
 from torch.utils.flop_counter import FlopCounterMode
 
 from knowfuse import AdapterFusionQAConfig, BertAdapterFusionQA, metrics
+from tests.commands.running import output
 from tests.modeling.families import same
+from tests.samples import write_csv
 
 RUNS = ["senses_run", "graph_run", "structure_run"]
 
@@ -78,3 +80,26 @@ def test_a_table_that_matches_little_of_the_text_is_noticed(make_structure_train
         "coverage"
     ]
     assert (coverage["share_of_text"], sorted(coverage["most_frequent_missing"])) == (0.25, sorted("广州简称穗"))
+
+
+@pytest.mark.parametrize(("tail", "rate"), [("nothing", "0.0%"), ("Hay Fever", "25.0%"), ("糖尿病", "25.0%")])
+def test_a_graph_that_matches_little_of_the_task_is_noticed_before_training(tiny_bert, tmp_path, capsys, tail, rate):
+    """Neither "flu" in "influence" nor "fever, hay" is a match."""
+    graph = [{"head": f"flu {at}".removesuffix(" 0"), "relation": "is", "tail": tail} for at in range(30)]
+    texts = ["an influence", "fever, hay", "with hay fever.", "他有糖尿病吗"]
+    rows = [{"text": f"{text} x{at}", "label": at % 2} for at in range(10) for text in texts]
+    files = {"knowledge": graph, "train_file": rows[8:], "test_file": rows[:8]}
+    flags = [
+        each for name, content in files.items() for each in (f"--{name}", write_csv(tmp_path / f"{name}.csv", content))
+    ]
+    job = [
+        "--method",
+        "adapter_fusion",
+        "--model_name_or_path",
+        tiny_bert,
+        "--output_dir",
+        tmp_path / "out",
+        "--dry_run",
+    ]
+    said = output(capsys, "compare", *job, *flags, "--seeds", 1, "--arms", "infused")
+    assert (f"occurs in {rate} of the training rows" in said, "so few" in said) == (True, rate == "0.0%")

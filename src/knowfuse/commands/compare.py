@@ -5,6 +5,7 @@ import logging
 from typing import Any
 
 from ..comparison import Comparison, ComparisonConfig
+from ..comparison.matching import about_matches
 from ..comparison.report import HTML_FILE, MARKDOWN_FILE
 from ..comparison.setups import KnowledgeSources, TaskSources
 from ..comparison.tables import arms_table, differences_table, setups_table
@@ -76,6 +77,9 @@ def _parser() -> Parser:
 def _print_plan(comparison: Comparison) -> None:
     for data in {id(plan.data): plan.data for plan in comparison.plans}.values():
         task_report.print_outline(data.summary(), data.task)
+    for rate in dict.fromkeys(plan.match_rate for plan in comparison.plans):
+        if rate is not None:
+            say(about_matches(rate))
     runs, pending = comparison.runs(), comparison.pending()
     finished = sum(run.is_done for run in runs)
     setups = f" Setups: {len(comparison.plans)}." if len(comparison.plans) > 1 else ""

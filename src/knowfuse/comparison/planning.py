@@ -22,6 +22,7 @@ from .arms import Arm
 from .config import ComparisonConfig
 from .fingerprints import fingerprint
 from .jobs import FinetuneJob, InfusionJob
+from .matching import match_rate
 from .setups import KnowledgeSources, Setup, TaskSources, values_in
 
 RUNS_FOLDER, INFUSIONS_FOLDER = "runs", "infusions"
@@ -36,6 +37,7 @@ class Plan:
     data: TaskData
     score: str
     jobs: dict[str, list[FinetuneJob]]
+    match_rate: float | None
 
 
 class Planner:
@@ -45,6 +47,7 @@ class Planner:
         self.config, self.arms, self.folder = config, arms, Path(config.output_dir)
         self.loaded: dict[str, tuple[Any, str]] = {}
         self.jobs: dict[Path, Any] = {}
+        self.match_rates: dict[tuple[int, int], float] = {}
         self.model_digest = cache(model_digest)
 
     def plan(self, setup: Setup) -> Plan:
@@ -57,7 +60,13 @@ class Planner:
             arm.name: [self._finetuning(setup, arm, seed, training, data, digest) for seed in self.config.all_seeds]
             for arm in self.arms
         }
-        return Plan(setup, data, score, jobs)
+        infusion = jobs[self.arms[1].name][0].infusion
+        return Plan(setup, data, score, jobs, self._match_rate(infusion.knowledge, data) if infusion else None)
+
+    def _match_rate(self, knowledge: Any, data: TaskData) -> float:
+        if (key := (id(knowledge), id(data))) not in self.match_rates:
+            self.match_rates[key] = match_rate(knowledge.all_names(), data.splits["train"].rows)
+        return self.match_rates[key]
 
     def _finetuning(
         self, setup: Setup, arm: Arm, seed: int, training: Mapping[str, Any], data: TaskData, data_digest: str

@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..figures import points
 from ..markdown import escaped, markdown_table
+from .matching import about_matches
 from .plots import draw_setup, draw_setups
 from .tables import arms_table, costs_table, differences_table, settings_table, setups_table
 
@@ -68,6 +69,8 @@ def _about_the_task(setup: dict[str, Any], seeds: int) -> str:
     ]
     if setup["majority"] is not None:
         sentences.append(f"Always giving the most common label scores {points(setup['majority'])}.")
+    if setup["match_rate"] is not None:
+        sentences.append(about_matches(setup["match_rate"]))
     return " ".join(sentences)
 
 

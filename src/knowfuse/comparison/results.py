@@ -77,6 +77,7 @@ def _setup(
         "score": plan.score,
         "score_title": title,
         "majority": majority,
+        "match_rate": plan.match_rate,
         "data": {name: _split(plan, name, sizes) for name, sizes in first_run["data"].items()},
         "varied": published(plan.setup.varied),
         "settings": published(plan.setup.settings),

@@ -119,6 +119,9 @@ class Lexicon:
             self, records=[Sense(each[0], new, *each[2:]) for each, new in zip(records, reworded, strict=True)]
         )
 
+    def all_names(self) -> list[str]:
+        return [record[0] for record in self.records]
+
     def digest(self) -> str:
         return hashlib.sha256(repr(self.records).encode()).hexdigest()
 

@@ -80,6 +80,9 @@ class Graph:
             ).to_pylist()
         return rows["name"].to_pylist()
 
+    def all_names(self) -> list[str]:
+        return self.entities["name"].to_pylist()
+
     def in_words(self, triples: np.ndarray) -> list[tuple[str, str, str]]:
         relations = [self.relations[at] for at in triples[:, RELATION]]
         return list(zip(self.names(triples[:, HEAD]), relations, self.names(triples[:, TAIL]), strict=True))

@@ -100,6 +100,9 @@ class StructureTable:
                 part_counts[part] += count if operators or part not in ARITY else 0
         return {character: sum(part_counts[part] for part in self.decompose(character)) for character in counts}
 
+    def all_names(self) -> list[str]:
+        return list(self.parts)
+
     def coverage(self, counts: Mapping[str, int]) -> dict[str, Any]:
         """How many of a text's Chinese characters have an entry, as kinds and as a share of their occurrences."""
         chinese = Counter({character: count for character, count in counts.items() if is_chinese(character)})
