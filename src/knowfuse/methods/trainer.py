@@ -38,9 +38,9 @@ class InfusionTrainer(PublishingTrainer):
     ) -> None:
         super().__init__(model=backbone.model, args=args, **kwargs)
         self.backbone = backbone
-        self.digests = {"method": self.method, "backbone": backbone.digest, "body of knowledge": knowledge.digest()}
-        self.digests |= {"corpus": corpus.digest()} if corpus else {}
-        digest = "-".join(each[:DIGEST_LENGTH] for each in list(self.digests.values())[2:])
+        read = {"body of knowledge": knowledge.digest(), **({"corpus": corpus.digest()} if corpus else {})}
+        self.digests = {"method": self.method, "backbone": backbone.digest, **read}
+        digest = "-".join(each[:DIGEST_LENGTH] for each in read.values())
         datasets = [*knowledge.datasets, *(corpus.datasets if corpus else ())]
         is_plain = all(getattr(args, name) == value for name, value in self.plain_mlm.items())
         control = "plain MLM took the place of the method" if is_plain else None
@@ -59,7 +59,7 @@ class InfusionTrainer(PublishingTrainer):
         raise NotImplementedError
 
     def infuse(self) -> dict[str, Any]:
-        """Probe, train, save and probe again. Returns the report that is written to `infusion_report.json`."""
+        """Probe, train, probe again and save. Returns the report that is written to `infusion_report.json`."""
         raise NotImplementedError
 
     def write_report(self, findings: dict[str, Any], result: Any) -> dict[str, Any]:

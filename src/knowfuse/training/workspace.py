@@ -24,7 +24,7 @@ def is_unfinished(output_dir: str | Path) -> bool:
     folder = Path(output_dir, UNFINISHED_FOLDER)
     if not folder.is_dir() or (folder / _JOB_FILE).exists():
         return folder.is_dir()
-    entries = {entry.name for entry in (*folder.iterdir(), *folder.parent.glob("[!.]*"))}
+    entries = {entry.name for entry in (*folder.glob("*"), *folder.parent.glob("[!.]*"))}
     return entries <= {UNFINISHED_FOLDER, _LOCK_FILE, f".{_JOB_FILE}.partial"}
 
 
