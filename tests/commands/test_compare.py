@@ -110,7 +110,7 @@ def test_a_stages_recipe_yields_to_flags_before_it():
         ("--sweep.max_length 9 999", "at most 160"),
         ("--sweep prompt_length", "--sweep.SETTING A B"),
         ("--metric_for_best_model spearman", "one of f1, accuracy"),
-        ("--checkpoints task.csv/none", "cannot be loaded"),
+        ("--checkpoints ./no/such/model", "no such file or folder"),
     ],
 )
 def test_bad_input_is_one_line_before_anything_trains(capfd, job, flags, cause):
