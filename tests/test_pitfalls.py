@@ -32,9 +32,10 @@ def test_every_lookup_table_of_ours_is_saved(model):
     assert unsaved(model) == unsaved(transformers.BertModel(model.config))
 
 
-def test_a_four_dimensional_mask_sets_what_each_token_sees(model):
+def test_a_mask_for_each_token_sets_what_it_sees(model):
     ids, sees = torch.tensor([[5, 6, 7, 8]]), torch.block_diag(torch.ones(2, 2), torch.ones(2, 2))
-    mask = ((1 - sees) * torch.finfo().min)[None, None]
+    # As in the stock BERT, whose transformers 4 takes three dimensions and whose transformers 5 takes four.
+    mask = sees[None] if transformers.__version__.startswith("4.") else ((1 - sees) * torch.finfo().min)[None, None]
     same(model(ids, attention_mask=mask).last_hidden_state[:, :2], model(ids[:, :2]).last_hidden_state)
 
 

@@ -12,7 +12,7 @@ import sys
 import zipfile
 from contextlib import ExitStack
 from fnmatch import fnmatch
-from importlib.util import find_spec
+from importlib.metadata import distributions
 from pathlib import Path
 from unittest import mock
 
@@ -21,6 +21,7 @@ from markdown_it import MarkdownIt
 from tests.hub.user import run_knowfuse
 
 ROOT = Path(__file__).parents[2]
+HAS_ADAPTERS = any(distributions(name="adapters"))
 _PROGRAMS = ("knowfuse", "accelerate", "python", "make", "cd", "source", "unzip", "hf")
 _NOTE = 'printf "%s\\0" "$HF_HUB_OFFLINE" {0} "$@"; echo'
 
@@ -44,7 +45,7 @@ def run_page(page, folder, names):
         stack.enter_context(mock.patch.object(Arguments, "__post_init__", one_step))
         stack.enter_context(mock.patch("knowfuse.ComparisonConfig.all_seeds", [1]))
         for language, code, line in snippets_in(page):
-            if "import adapters" in code and not find_spec("adapters"):
+            if "import adapters" in code and not HAS_ADAPTERS:
                 passed_over.append(line)
             elif language == "python":
                 exec(compile("\n" * line + code, page, "exec"), names)

@@ -2,13 +2,12 @@
 
 import json
 import shutil
-from importlib.util import find_spec
 from pathlib import Path
 
 import pandas
 import pytest
 
-from tests.docs.snippets import ROOT, run_page, snippets_in
+from tests.docs.snippets import HAS_ADAPTERS, ROOT, run_page, snippets_in
 from tests.hub.user import User
 from tests.samples import (
     ATTRIBUTES,
@@ -125,4 +124,4 @@ def test_the_pages_snippets_run_in_order(page, reader, hub, umls, graph_run, req
     for name in ("user/name", "user/classifier"):
         hub.repos.pop(("model", name), None)
     passed_over = reader.call(run_page, page, tmp_path, VARIABLES)
-    assert len(passed_over) == (page.stem == "adapter-fusion" and not find_spec("adapters"))
+    assert len(passed_over) == (page.stem == "adapter-fusion" and not HAS_ADAPTERS)

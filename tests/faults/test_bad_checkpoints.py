@@ -40,6 +40,7 @@ def drop_a_layer(folder):
 DAMAGES = {
     "cut weights": lambda folder: cut(folder / "model.safetensors"),
     "cut tokenizer": lambda folder: cut(folder / "tokenizer.json"),
+    "wrong tokenizer": lambda folder: edit(folder / "tokenizer.json", model={"type": "none"}),
     "cut config": lambda folder: cut(folder / "config.json"),
     "lost weights": drop_a_layer,
     "more layers": lambda folder: edit(folder / "config.json", num_hidden_layers=3),

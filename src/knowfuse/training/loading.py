@@ -79,8 +79,10 @@ def load_tokenizer(name: str) -> Any:
     try:
         with loading(name):
             tokenizer = AutoTokenizer.from_pretrained(str(folder), trust_remote_code=False)
-    except (TypeError, ImportError) as error:  # How transformers 4 reports a missing vocabulary.
-        raise InputError(f"{name}: its tokenizer cannot be loaded; are the tokenizer's files there?") from error
+    except Exception as error:  # `tokenizers` reports a damaged file as a bare Exception.
+        if isinstance(error, InputError) or is_out_of_memory(error):
+            raise
+        raise InputError(f"{name}: its tokenizer cannot be loaded; are its files there, and whole?") from error
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise InputError(f"{name}: its tokenizer has no vocabulary; are the tokenizer's files there?")
     if tokenizer.vocab_size > read_config(name).get("vocab_size", tokenizer.vocab_size):
