@@ -7,7 +7,7 @@ INSTALL := -m pip install --quiet --constraint constraints.txt
 IN_PARALLEL := --numprocesses 2 --dist loadfile
 OLDEST_TRANSFORMERS := transformers==4.57.6
 
-.PHONY: quickstart checkpoints test lint test-oldest test-long test-kills
+.PHONY: quickstart checkpoints test lint test-oldest test-long test-kills bench
 
 quickstart: $(VENV)/quickstart.installed  ## Infuse the Human Phenotype Ontology into a small BERT
 	rm -rf build/quickstart
@@ -29,6 +29,11 @@ test-long: $(VENV)/test.installed  ## A whole comparison on a real task that nee
 
 test-kills: $(VENV)/test.installed  ## Kill each kind of training 20 times at random moments
 	$(BIN)/pytest -m long --capture no tests/faults $(PYTEST_FLAGS)
+
+bench: $(OLDEST_VENV)/bare.installed  ## Each path's speed beside its peer's
+	$(if $(DATA),,$(error Give the folder with the data sets that docs/performance.md lists: make bench DATA=folder))
+	$(OLDEST_VENV)/bin/python $(INSTALL) --editable ".[adapters]" $(OLDEST_TRANSFORMERS)
+	$(OLDEST_VENV)/bin/python -m benchmarks.speed $(DATA) $(FLAGS)
 
 # mypy and import-linter do not follow the mapping of modeling/ and tokenization/, so they read an installed copy.
 lint: $(VENV)/lint.installed  ## Style, types and the import contract

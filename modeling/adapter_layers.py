@@ -11,7 +11,6 @@ from typing import Any
 import torch
 from torch import nn
 from torch.nn import functional
-from torch.nn.utils.rnn import pad_sequence
 
 
 class ZeroLinear(nn.Linear):
@@ -66,10 +65,9 @@ class Fusion(nn.Module):
         return (self.softmax(self.dropout(scores))[..., None] * outputs).sum(-2)
 
     def _from_weights(self, states: torch.Tensor, adapters: Sequence[Any]) -> torch.Tensor:
-        # Narrower adapters are filled up with units that stay zero.
-        down = pad_sequence([each.down.weight for each in adapters], batch_first=True)  # (N, R, H)
-        down_bias = pad_sequence([each.down.bias for each in adapters], batch_first=True)  # (N, R)
-        up = pad_sequence([each.up.weight.T for each in adapters], batch_first=True).flatten(0, 1)  # (N * R, H)
+        down = _stacked([each.down.weight for each in adapters])  # (N, R, H)
+        down_bias = _stacked([each.down.bias for each in adapters])  # (N, R)
+        up = _stacked([each.up.weight.T for each in adapters]).flatten(0, 1)  # (N * R, H)
         up_bias = torch.stack([each.up.bias for each in adapters])  # (N, H)
 
         inner = functional.linear(states, down.flatten(0, 1), down_bias.flatten()).relu_()
@@ -86,6 +84,17 @@ class Fusion(nn.Module):
         """The squared distance of the value matrix from the identity."""
         value = self.value.weight
         return (value - torch.eye(len(value), device=value.device, dtype=value.dtype)).square().sum()
+
+
+def _stacked(weights: list[torch.Tensor]) -> torch.Tensor:
+    """Narrower adapters are filled up with units that stay zero. `pad_sequence` is slow to differentiate."""
+    width = max(map(len, weights))
+    return torch.stack(
+        [
+            each if len(each) == width else torch.cat([each, each.new_zeros(width - len(each), *each.shape[1:])])
+            for each in weights
+        ]
+    )
 
 
 class OutputWithAdapters(nn.Module):

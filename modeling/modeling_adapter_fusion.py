@@ -30,6 +30,7 @@ from .task_heads import (
     SequenceClassificationHead,
     TokenClassificationHead,
 )
+from .unpadded import encode  # noqa: F401
 
 
 class BertWithAdapters(BertModel):
@@ -169,14 +170,16 @@ class BertAdapterFusionQA(AdapterFusionPreTrainedModel, EncoderWithMLMHead):
         )
 
 
-def _with_fusion(head_forward: Callable[..., Any]) -> Callable[..., Any]:
+def _with_fusion(head_forward: Callable[..., Any], **for_weights: bool) -> Callable[..., Any]:
     """A head's `forward`, with `output_fusion_weights`, and with the fusion's penalty in the training loss."""
 
     @functools.wraps(head_forward)
     @can_return_tuple
     def forward(self: Any, *args: Any, output_fusion_weights: bool = False, **kwargs: Any) -> Any:
         with self.bert.recording_fusion_weights() if output_fusion_weights else nullcontext() as weights:
-            output = head_forward(self, *args, return_dict=True, **kwargs)
+            output = head_forward(
+                self, *args, return_dict=True, **kwargs | (for_weights if output_fusion_weights else {})
+            )
         if weights:
             output["fusion_weights"] = tuple(weights)
         if self.training and output.loss is not None:
@@ -188,7 +191,7 @@ def _with_fusion(head_forward: Callable[..., Any]) -> Callable[..., Any]:
 
 
 class AdapterFusionForSequenceClassification(AdapterFusionPreTrainedModel, SequenceClassificationHead):
-    forward = _with_fusion(SequenceClassificationHead.forward)
+    forward = _with_fusion(SequenceClassificationHead.forward, every_token=True)
 
 
 class AdapterFusionForTokenClassification(AdapterFusionPreTrainedModel, TokenClassificationHead):
@@ -200,7 +203,7 @@ class AdapterFusionForQuestionAnswering(AdapterFusionPreTrainedModel, QuestionAn
 
 
 class AdapterFusionForMultipleChoice(AdapterFusionPreTrainedModel, MultipleChoiceHead):
-    forward = _with_fusion(MultipleChoiceHead.forward)
+    forward = _with_fusion(MultipleChoiceHead.forward, every_token=True)
 
 
 class AdapterFusionForMaskedLM(AdapterFusionPreTrainedModel, MaskedLMHead):

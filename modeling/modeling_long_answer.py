@@ -6,6 +6,7 @@ Token id `-1 - n` stands for virtual token `n`, and -100 is padding.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -26,6 +27,7 @@ from .task_heads import (
     SequenceClassificationHead,
     TokenClassificationHead,
 )
+from .unpadded import encode
 
 PADDING = -100
 _IMPOSSIBLE = -1e9
@@ -36,8 +38,8 @@ class LongAnswerOutput(ModelOutput):
     """
     Args:
         loss: With `labels`: the mean over rows of the answer loss plus the masked-token loss.
-        last_hidden_state: `(B, T, H)`.
-        pooler_output: `(B, H)`.
+        last_hidden_state: `(B, T, H)`. Not with `candidate_ids`, which need only some of the states.
+        pooler_output: `(B, H)`. Likewise.
         scores: With `candidate_ids`: for each slot, `(B, K)`.
         predictions: With `candidate_ids`: `(B, S)`, the best candidates. All that `Trainer` keeps in evaluation.
     """
@@ -87,7 +89,10 @@ class BertForLongAnswerPrompt(EncoderWithMLMHead):
             raise ValueError("`labels` index `candidate_ids`; to train on a task, load an AutoModelFor... class")
         if input_ids is not None and inputs_embeds is None:
             inputs_embeds, input_ids = self.embed(input_ids), None
-        encoded = self.bert(
+        bert, is_asked = self.bert, candidate_ids is not None
+        if is_asked and slot_positions is not None and inputs_embeds is not None:
+            bert = functools.partial(encode, bert, _read_at(inputs_embeds, slot_positions, focus_mask, mlm_targets))
+        encoded = bert(
             input_ids,
             attention_mask=attention_mask,
             token_type_ids=token_type_ids,
@@ -113,8 +118,8 @@ class BertForLongAnswerPrompt(EncoderWithMLMHead):
                 loss = loss + zero_loss_for([*self.bert.pooler.parameters(), *head.transform.parameters(), head.bias])
         return LongAnswerOutput(
             loss=loss,
-            last_hidden_state=states,
-            pooler_output=encoded.pooler_output,
+            last_hidden_state=None if is_asked else states,
+            pooler_output=None if is_asked else encoded.pooler_output,
             scores=scores,
             predictions=predictions,
             hidden_states=encoded.hidden_states,
@@ -200,6 +205,16 @@ class BertForLongAnswerPrompt(EncoderWithMLMHead):
             logits = self.cls(states[is_target]).float()
             losses[is_target] = functional.cross_entropy(logits, targets[is_target], reduction="none")
         return losses.sum(1) / is_target.sum(1).clamp(min=1)
+
+
+def _read_at(embedded: torch.Tensor, positions: torch.Tensor, focus_mask: Any, mlm_targets: Any) -> torch.Tensor:
+    """`(B, T)`: the states that scores and losses depend on."""
+    is_read = embedded.new_zeros(embedded.shape[:2], dtype=torch.bool).scatter(
+        1, positions.flatten(1).clamp(min=0), True
+    )
+    if focus_mask is not None:
+        is_read |= focus_mask.bool()
+    return is_read if mlm_targets is None else is_read | (mlm_targets != PADDING)
 
 
 def _mean(states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:

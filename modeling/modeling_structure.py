@@ -27,6 +27,7 @@ from .task_heads import (
     SequenceClassificationHead,
     TokenClassificationHead,
 )
+from .unpadded import encode
 
 PADDING = -100
 # The product of a typical embedding with itself is this many logits, whatever the embeddings' scale.
@@ -57,8 +58,8 @@ class StructureOutput(ModelOutput):
     """
     Args:
         loss: With `labels`: the mean over chosen positions of the word-level loss plus the structure loss.
-        last_hidden_state: `(B, T, H)`.
-        pooler_output: `(B, H)`.
+        last_hidden_state: `(B, T, H)`. Not with `labels`, for which only the states that they need are computed.
+        pooler_output: `(B, H)`. Likewise.
         predictions: With `labels`: `(B, T)`, the best token at each chosen position. `Trainer` keeps only these.
     """
 
@@ -106,7 +107,10 @@ class BertWithStructureEmbeddings(StructurePreTrainedModel, EncoderWithMLMHead):
             sampled_ids: `(B, K)`, characters drawn evenly from the vocabulary, which are rebuilt too.
             sampled_structures: `(B, K, L)`, their parts.
         """
-        encoded = self.bert(
+        # A pointer to where a token went compares it with every position.
+        read = attention_mask if labels is None or position_targets is not None else labels != PADDING
+        bert = self.bert if labels is None or read is None else functools.partial(encode, self.bert, read)
+        encoded = bert(
             input_ids, attention_mask=attention_mask, token_type_ids=token_type_ids, return_dict=True, **kwargs
         )
         states, loss, predictions = encoded.last_hidden_state, None, None
@@ -132,8 +136,8 @@ class BertWithStructureEmbeddings(StructurePreTrainedModel, EncoderWithMLMHead):
             loss = loss + zero_loss_for(self._not_always_used())
         return StructureOutput(
             loss=loss,
-            last_hidden_state=states,
-            pooler_output=encoded.pooler_output,
+            last_hidden_state=states if labels is None else None,
+            pooler_output=encoded.pooler_output if labels is None else None,
             predictions=predictions,
             hidden_states=encoded.hidden_states,
             attentions=encoded.attentions,

@@ -19,6 +19,7 @@ from transformers import (
 from transformers.models.bert.modeling_bert import BertPooler
 
 from .checkpoint import KnowfusePreTrainedModel, share_of_step
+from .unpadded import allow_unpadding, reading_first_token
 
 
 def _averaged_over_step(stock_forward: Callable[..., Any]) -> Callable[..., Any]:
@@ -38,9 +39,26 @@ def _averaged_over_step(stock_forward: Callable[..., Any]) -> Callable[..., Any]
     return forward
 
 
-class SequenceClassificationHead(KnowfusePreTrainedModel, BertForSequenceClassification):
+def _pooling(stock_forward: Callable[..., Any]) -> Callable[..., Any]:
+    """For a head on the pooler. With `every_token`, every layer runs on the whole batch all the same."""
+
+    @functools.wraps(stock_forward)
+    def forward(self: Any, *args: Any, every_token: bool = False, **kwargs: Any) -> Any:
+        run = stock_forward if every_token else functools.partial(reading_first_token, stock_forward)
+        return run(self, *args, **kwargs)
+
+    return forward
+
+
+class _ReadingSomeStates(KnowfusePreTrainedModel):
+    def post_init(self) -> None:
+        super().post_init()
+        allow_unpadding(self.bert)
+
+
+class SequenceClassificationHead(_ReadingSomeStates, BertForSequenceClassification):
     _auto_class = "AutoModelForSequenceClassification"
-    forward = _averaged_over_step(BertForSequenceClassification.forward)
+    forward = _averaged_over_step(_pooling(BertForSequenceClassification.forward))
 
 
 class TokenClassificationHead(KnowfusePreTrainedModel, BertForTokenClassification):
@@ -53,9 +71,9 @@ class QuestionAnsweringHead(KnowfusePreTrainedModel, BertForQuestionAnswering):
     forward = _averaged_over_step(BertForQuestionAnswering.forward)
 
 
-class MultipleChoiceHead(KnowfusePreTrainedModel, BertForMultipleChoice):
+class MultipleChoiceHead(_ReadingSomeStates, BertForMultipleChoice):
     _auto_class = "AutoModelForMultipleChoice"
-    forward = _averaged_over_step(BertForMultipleChoice.forward)
+    forward = _averaged_over_step(_pooling(BertForMultipleChoice.forward))
 
 
 class MaskedLMHead(KnowfusePreTrainedModel, BertForMaskedLM):
@@ -63,7 +81,7 @@ class MaskedLMHead(KnowfusePreTrainedModel, BertForMaskedLM):
     forward = _averaged_over_step(BertForMaskedLM.forward)
 
 
-class EncoderWithMLMHead(MaskedLMHead):
+class EncoderWithMLMHead(MaskedLMHead, _ReadingSomeStates):
     """What `AutoModel` loads. It keeps the backbone's pooler and MLM head, so that each task head finds its own."""
 
     _auto_class = "AutoModel"

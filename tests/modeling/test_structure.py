@@ -79,7 +79,7 @@ def test_the_loss_is_the_formula_worked_out_one_character_at_a_time(structure_ru
 
     losses, trained = [], structure_run.train_dataset.character_ids
     chosen = [label for label in batch["labels"][0].tolist() if label in trained]
-    for label, state in zip(batch["labels"][0].tolist(), output.last_hidden_state[0], strict=True):
+    for label, state in zip(batch["labels"][0].tolist(), model(batch["input_ids"])[0][0], strict=True):
         if label != -100:
             loss = -model.cls(state).log_softmax(0)[label]
             losses.append(loss + structure_loss(label, chosen, state) if label in trained else loss)

@@ -71,7 +71,8 @@ def test_a_hidden_characters_structure_reaches_no_input(trainer):
             trainer.data_collator([examples.hiding(ids, chosen, Random(seed))]) for ids in (passage.ids, others)
         )
         assert {key for key in first if not torch.equal(first[key], second[key])} <= {"labels", "structure_targets"}
-        assert torch.equal(model(**first).last_hidden_state, model(**second).last_hidden_state)
+        states = (model(**batch, output_hidden_states=True).hidden_states[-1] for batch in (first, second))
+    assert torch.equal(*states)
         compared += not torch.equal(first["structure_targets"], second["structure_targets"])
     assert compared > 100
 

@@ -88,7 +88,11 @@ def _new_rows(
 ) -> np.ndarray:
     """Those of `rows` whose triple is in no row before them, of this part or of an earlier one."""
     is_first = np.zeros(len(rows), bool)
-    is_first[np.unique(keys[rows], return_index=True)[1]] = True
+    # `np.unique` would find the first rows by a stable sort, which is several times slower.
+    order = np.argsort(given := keys[rows])
+    given.sort()
+    is_first[np.minimum.reduceat(order, np.flatnonzero(np.diff(given, prepend=-1)))] = True
+    del order, given
     rows = _keep(skips, part, rows, is_first, "duplicate")
     for split, taken in earlier.items():
         reason = "duplicate" if split == part.set_aside_as else f"also in the {split} file"

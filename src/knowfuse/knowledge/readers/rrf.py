@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,7 @@ def read_rrf(path: Path, table: str, columns: list[str], encoding: str | None = 
         return "error"
 
     try:
-        yield from pyarrow.csv.open_csv(
+        reader = pyarrow.csv.open_csv(
             path,
             # With threads, pyarrow does not know the number of a broken line.
             pyarrow.csv.ReadOptions(
@@ -42,6 +43,12 @@ def read_rrf(path: Path, table: str, columns: list[str], encoding: str | None = 
             pyarrow.csv.ParseOptions(delimiter="|", quote_char=False, invalid_row_handler=note),
             pyarrow.csv.ConvertOptions(include_columns=columns, column_types=dict.fromkeys(columns, pa.string())),
         )
+        # The next block is parsed while the caller works on this one.
+        with ThreadPoolExecutor(1) as thread:
+            ahead = thread.submit(next, reader, None)
+            while (batch := ahead.result()) is not None:
+                ahead = thread.submit(next, reader, None)
+                yield batch
     except (pa.ArrowException, OSError, LookupError, UnicodeError) as error:
         if not broken:
             raise InputError(f"{path.name}: cannot be read: {error}") from error

@@ -11,6 +11,7 @@ import torch
 from torch.nn import functional
 
 from ...modeling.checkpoint import share_of_step
+from ...modeling.unpadded import encode
 from ...tokenization.padding import PADDING
 from ...training.examples import Examples
 from ..masking import mask_tokens
@@ -46,6 +47,6 @@ class MaskPredictor(TailPredictor):
     ) -> dict[str, torch.Tensor]:
         assert labels is not None, "it only trains; `score` ranks the tails"
         is_target = labels != PADDING
-        logits = self.decoder(self.transform(self.encoder(**inputs)[0][is_target]))
+        logits = self.decoder(self.transform(encode(self.encoder, is_target, **inputs)[0][is_target]))
         loss = functional.cross_entropy(logits.float(), labels[is_target])
         return {"loss": share_of_step(loss, labels, num_items_in_batch)}

@@ -13,6 +13,7 @@ from torch import nn
 from torch.nn import functional
 
 from ...modeling.checkpoint import share_of_step
+from ...modeling.unpadded import encode
 from ...tokenization.padding import PADDING
 from .queries import Query, collate_queries
 
@@ -82,8 +83,8 @@ class TailPredictor(nn.Module):
 
 def pool(encoder: Any, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
     """`(B, H)`: the mean state of each row's tokens."""
-    mask = inputs["attention_mask"][..., None]
-    return (encoder(**inputs)[0] * mask).sum(1) / mask.sum(1)
+    mask = inputs["attention_mask"]
+    return (encode(encoder, mask, **inputs)[0] * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
 
 
 @torch.no_grad()

@@ -1,0 +1,59 @@
+from __future__ import annotations
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import torch
+import transformers
+
+from . import __doc__, masked, reading
+from .timing import Setup
+
+
+def fusion(setup: Setup) -> None:
+    # Imported here since only these pairs need the `adapters` extra.
+    from .fusion import run
+
+    run(setup)
+
+
+def adapter(setup: Setup) -> None:
+    from .adapter import run
+
+    run(setup)
+
+
+def long_answer(setup: Setup) -> None:
+    masked.long_answer(setup, transformers.AutoConfig.from_pretrained(setup.chinese).max_position_embeddings // 2)
+    masked.long_answer(setup)
+
+
+WORK = {
+    "fusion": fusion,
+    "adapter": adapter,
+    "long_answer": long_answer,
+    "structure": masked.structure,
+    "umls": reading.run,
+}
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="The folder with the data sets that docs/performance.md lists.")
+    parser.add_argument("--only", nargs="+", choices=WORK, default=list(WORK))
+    parser.add_argument("--english", default="google-bert/bert-base-uncased")
+    parser.add_argument("--chinese", default="google-bert/bert-base-chinese")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--size", type=float, default=1.0, help="Scales the work of a round.")
+    flags = parser.parse_args(argv)
+    print(
+        f"torch {torch.__version__}, transformers {transformers.__version__}, {torch.get_num_threads()} threads, fp32"
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in flags.only:
+            WORK[name](Setup(flags.data, flags.english, flags.chinese, flags.rounds, flags.size, Path(scratch)))
+
+
+if __name__ == "__main__":
+    main()
