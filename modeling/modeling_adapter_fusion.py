@@ -171,7 +171,10 @@ class BertAdapterFusionQA(AdapterFusionPreTrainedModel, EncoderWithMLMHead):
 
 
 def _with_fusion(head_forward: Callable[..., Any], **for_weights: bool) -> Callable[..., Any]:
-    """A head's `forward`, with `output_fusion_weights`, and with the fusion's penalty in the training loss."""
+    """A head's `forward`, with `output_fusion_weights`, and with the fusion's penalty in the training loss.
+
+    `for_weights` is what the head needs to give them for every token.
+    """
 
     @functools.wraps(head_forward)
     @can_return_tuple

@@ -72,7 +72,7 @@ def test_a_hidden_characters_structure_reaches_no_input(trainer):
         )
         assert {key for key in first if not torch.equal(first[key], second[key])} <= {"labels", "structure_targets"}
         states = (model(**batch, output_hidden_states=True).hidden_states[-1] for batch in (first, second))
-    assert torch.equal(*states)
+        assert torch.equal(*states)
         compared += not torch.equal(first["structure_targets"], second["structure_targets"])
     assert compared > 100
 
