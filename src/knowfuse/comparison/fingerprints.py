@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import json
-import os
 from typing import Any
 
 import torch
@@ -26,7 +25,6 @@ def fingerprint(args: Arguments, *inputs: Any) -> str:
         args.tf32,
         getattr(args, "knowledge_license", None),
     ]
-    is_bf16 = bool(args.bf16 or os.environ.get("ACCELERATE_MIXED_PRECISION") == "bf16")
-    machine = [is_bf16, args.world_size, args.n_gpu, __version__, transformers.__version__, str(torch.__version__)]
+    machine = [args.bf16, args.world_size, args.n_gpu, __version__, transformers.__version__, str(torch.__version__)]
     text = json.dumps([settings, machine, inputs], sort_keys=True, default=str)
     return hashlib.sha256(text.encode()).hexdigest()[:LENGTH]

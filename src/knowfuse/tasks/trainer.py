@@ -40,6 +40,7 @@ _REPORTED_SETTINGS = (
     "patience",
     "max_length",
     "bf16",
+    "fp16",
     "seed",
 )
 
@@ -194,12 +195,13 @@ class FinetuneTrainer(PublishingTrainer):
 
     def evaluate(self, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval") -> Any:
         """In place of the stock loop, which keeps every logit and takes each row for one input."""
-        if eval_dataset is not None:
-            return self.score(eval_dataset, metric_key_prefix)[0]
-        metrics, predictions = self.score(self.eval_dataset, metric_key_prefix)
-        self.log(dict(metrics))
-        best_before = self.selection.best
-        self.control: Any = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+        with self.unsharded():
+            if eval_dataset is not None:
+                return self.score(eval_dataset, metric_key_prefix)[0]
+            metrics, predictions = self.score(self.eval_dataset, metric_key_prefix)
+            self.log(dict(metrics))
+            best_before = self.selection.best
+            self.control: Any = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         if self.selection.best is not best_before:
             self.best_validation = metrics, predictions
         return metrics

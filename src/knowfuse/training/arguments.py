@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from transformers import TrainingArguments
+from transformers.integrations.fsdp import is_fsdp_enabled as loads_weights_once
 
 from ..knowledge.hub_data import local_file
 from ..settings import Checked, setting
@@ -18,12 +19,14 @@ _INERT = (
     *("output_dir", "run_name", "disable_tqdm", "report_to", "log", "save_", "hub_", "push_to_hub", "public"),
     *("without_text", "knowledge_license", "local_rank", "use_cpu", "dataloader_", "ddp_", "bf16", "fp16", "tf32"),
     *("per_device_", "gradient_accumulation", "gradient_checkpointing", "activation_checkpointing", "torch_compile"),
+    "fsdp",
 )
 
 
 @dataclass
 class Arguments(Checked, TrainingArguments):
     bf16: bool | None = setting(None, "Train in bfloat16. Default: where the GPU or CPU has instructions for it.")
+    fp16: bool | None = setting(None, "Train in float16, with loss scaling. Default: on a GPU that lacks bfloat16.")
     warmup_steps: int | None = setting(None, "Default: a sixteenth of the steps.")
     optim: str = setting("adamw_torch_fused", "The optimizer.")
     logging_steps: float = setting(10, "Steps between updates of the loss.")
@@ -45,17 +48,24 @@ class Arguments(Checked, TrainingArguments):
         self.require(self.save_minutes >= 0, "save_minutes", "at least 0")
         self.require(self.save_only_model, "save_only_model", "true: the same command resumes without such files")
         self.refuse("resume_from_checkpoint", "ignore_data_skip", because="the same command resumes")
+        self.refuse("save_on_each_node", because="all machines share the output folder")
         self.refuse("hub_revision", because="models go to the main branch, with a tag")
         self.require(self.hub_strategy in ("every_save", "end"), "hub_strategy", "end: only the finished model goes up")
         self.require(not (self.public and self.hub_private_repo), "public", "left out with --hub_private_repo")
         self.public = self.public or self.hub_private_repo is False
         self.use_cpu: bool = self.use_cpu or not _has_accelerator()
-        if self.bf16 is None:
-            is_chosen = self.fp16 or os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"
-            self.bf16 = not is_chosen and _has_fast_bf16(self.use_cpu)
+        self._settle_precision()
         self.has_default_warmup = self.warmup_steps is None
         self.warmup_steps = self.warmup_steps or 0
         super().__post_init__()
+        self.require(not loads_weights_once(), "fsdp_cpu_ram_efficient_loading", "false: each process runs the probe")
+
+    def _settle_precision(self) -> None:
+        if self.bf16 is None and not self.fp16:
+            launched = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
+            precision = _fastest_precision(self.use_cpu) if launched == "no" else launched
+            self.bf16, self.fp16 = precision == "bf16", precision == "fp16" and self.fp16 is None
+        self.bf16, self.fp16 = bool(self.bf16), bool(self.fp16)
 
     def get_warmup_steps(self, num_training_steps: int) -> int:
         asked = super().get_warmup_steps(num_training_steps)
@@ -92,7 +102,12 @@ def _has_accelerator() -> bool:
     return torch.accelerator.is_available() or "PJRT_DEVICE" in os.environ
 
 
-def _has_fast_bf16(on_cpu: bool) -> bool:
+def _fastest_precision(on_cpu: bool) -> str:
     if on_cpu:
-        return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
-    return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
+        return "bf16" if torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported() else "no"
+    if not torch.cuda.is_available():
+        return "no"
+    if torch.cuda.is_bf16_supported(including_emulation=False):
+        return "bf16"
+    # Tensor cores came with Volta. On most GPUs before it, float16 is slower than float32.
+    return "fp16" if torch.cuda.get_device_capability()[0] >= 7 else "no"

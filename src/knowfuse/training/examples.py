@@ -30,7 +30,10 @@ class Examples(Dataset[Any]):
     def __len__(self) -> int:
         return self.size
 
-    def __getitem__(self, index: int) -> Any:
+    def __getitem__(self, index: int | None) -> Any:
+        if index is None:
+            # A filler.
+            return None
         return self.build(range(self.size)[index], Random(f"{self.seed} {self.epoch} {index}"))
 
     def sampler(self, examples_per_step: int) -> Sampler[int]:

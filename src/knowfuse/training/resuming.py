@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from accelerate.utils import gather_object
 from transformers import TrainerCallback, TrainerState
 from transformers.trainer import TRAINER_STATE_NAME
 from transformers.trainer_utils import TrainOutput
@@ -22,13 +23,13 @@ from transformers.trainer_utils import TrainOutput
 from ..errors import InputError
 from ..faults import Stopped
 from .progress import load_progress, save_progress
-from .trainer import ExamplesTrainer
+from .sharding import ShardingTrainer, gathered, sharded_like
 from .workspace import Workspace, is_unfinished
 
 logger = logging.getLogger(__name__)
 
 
-class ResumingTrainer(ExamplesTrainer):
+class ResumingTrainer(ShardingTrainer):
     """Saves its progress in the workspace every `save_minutes`, and on Ctrl-C and SIGTERM.
 
     It does so between two steps, when any validation is over. Only the weights that train are saved, since the same
@@ -51,6 +52,7 @@ class ResumingTrainer(ExamplesTrainer):
     def train(self) -> TrainOutput:
         """Returns the whole run's loss and time. The progress stays until the model is saved."""
         with self.workspace.held(), self._deferring_signals():
+            self.require_shared_folder()
             self._resumed = load_progress(self.progress_file) if self.progress_file.exists() else {}
             self._loss_sum = torch.tensor(self._resumed.get("loss_sum", 0.0), device=self.args.device)
             self._saved_at = time.perf_counter()
@@ -64,6 +66,12 @@ class ResumingTrainer(ExamplesTrainer):
             steps, seconds = self.state.global_step, time.perf_counter() - self._began
             loss = self._mean_loss_sum() / max(steps, 1)
             return TrainOutput(steps, loss, {"train_runtime": seconds, "train_loss": loss})
+
+    def require_shared_folder(self) -> None:
+        """Every process reads the progress there. One that saw none would start over, while the others go on."""
+        self.accelerator.wait_for_everyone()
+        if not all(gather_object([self.workspace.folder.is_dir()])):
+            raise InputError(f"{self.args.output_dir}: some machines cannot see it; choose a folder that all share")
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         ends_the_run = Path(output_dir or self.args.output_dir) == self.workspace.output_dir
@@ -128,6 +136,7 @@ class ResumingTrainer(ExamplesTrainer):
         }
         if not is_over:
             progress |= {name: each.state_dict() for name, each in self._stateful().items()}
+        progress = gathered(progress)
         if self.args.should_save:
             save_progress(self.progress_file, progress)
         self._saved_at = time.perf_counter()
@@ -166,7 +175,9 @@ class ResumingTrainer(ExamplesTrainer):
     def _load_optimizer_and_scheduler(self, checkpoint: str | None) -> None:
         if checkpoint:
             optimizer = self._resumed["optimizer"]
-            optimizer["state"] = {int(at): each for at, each in optimizer["state"].items()}
+            weights = [weight for group in self.optimizer.param_groups for weight in group["params"]]
+            states = optimizer["state"].items()
+            optimizer["state"] = {int(at): sharded_like(weights[int(at)], each) for at, each in states}
             for name, each in self._stateful().items():
                 if name in self._resumed:
                     each.load_state_dict(self._resumed.pop(name))

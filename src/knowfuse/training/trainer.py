@@ -13,6 +13,7 @@ from transformers.trainer import TRAINING_ARGS_NAME
 from .. import __version__
 from ..errors import InputError
 from .examples import Examples
+from .fillers import IS_FILLER, FilledCollator, FilledSampler, as_counted
 from .output import whole_model
 from .workload import Workload
 
@@ -55,7 +56,20 @@ class ExamplesTrainer(Trainer):
         }
 
     def _get_train_sampler(self, train_dataset: Any = None) -> Any:
-        return self.train_dataset.sampler(self.args.examples_per_step)
+        sampler, args = self.train_dataset.sampler(self.args.examples_per_step), self.args
+        return FilledSampler(sampler, args.train_batch_size * args.world_size) if args.world_size > 1 else sampler
+
+    def _get_collator_with_removed_columns(self, data_collator: Any, description: str | None = None) -> Any:
+        collator = super()._get_collator_with_removed_columns(data_collator, description)
+        return FilledCollator(collator, self.train_dataset)
+
+    def _get_num_items_in_batch(self, batch_samples: list[Any], device: torch.device) -> Any:
+        return super()._get_num_items_in_batch(list(map(as_counted, batch_samples)), device)
+
+    def compute_loss(self, model: Any, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+        is_filler = inputs.pop(IS_FILLER, False)
+        loss = super().compute_loss(model, inputs, *args, **kwargs)
+        return 0 * loss if is_filler else loss
 
     def write_model(self, folder: Path, state_dict: Any) -> None:
         super()._save(str(folder), state_dict)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from knowfuse import Graph
-from knowfuse.methods.adapter_fusion.probe import Ranker, combined, figures
+from knowfuse.methods.adapter_fusion.probe import Ranker, TailCounts, combined, figures
 
 # Entities a to f are 0 to 5.
 GRAPH = Graph.load(
@@ -26,7 +26,7 @@ def test_a_tie_scores_what_a_fair_draw_would():
 def test_the_baseline_ranks_tails_by_their_frequency_in_training():
     held_out, trained = GRAPH.triples[[1]], GRAPH.triples[[0, 2, 3, 4, 5]]
     # b is a right tail too, and so filtered; c ties with f.
-    assert Ranker(GRAPH).by_frequency(held_out, trained)["mrr"] == pytest.approx(0.75)
+    assert Ranker(GRAPH).by_frequency(held_out, TailCounts(trained))["mrr"] == pytest.approx(0.75)
 
 
 def test_groups_count_by_their_triples_and_the_best_baseline_is_reported():

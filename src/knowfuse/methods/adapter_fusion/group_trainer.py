@@ -13,7 +13,7 @@ from ...knowledge.grouping.plan import HELD_OUT
 from ...training.resuming import ResumingTrainer
 from .config import AdapterFusionConfig
 from .plain_mlm import MaskedTriples, MaskPredictor
-from .probe import Ranker, figures
+from .probe import Ranker, TailCounts, figures
 from .queries import QueryBuilder, TailExamples, collate_queries
 from .tail_predictor import TailClassifier, TailPredictor, encode_names
 
@@ -55,19 +55,20 @@ class GroupTrainer(ResumingTrainer):
         probes = {**group.probes, TRAINED: group.triples[sample]}
         self.probes = {name: triples for name, triples in probes.items() if len(triples)}
 
-    def teach(self, ranker: Ranker, all_trained: np.ndarray) -> dict[str, Any]:
+    def teach(self, ranker: Ranker, in_graph: TailCounts) -> dict[str, Any]:
         """Probe, train and probe again. Returns the group's record."""
         with self.model.encoder.using_groups([self.name]):
             before = {name: self._measure(triples, ranker) for name, triples in self.probes.items()}
             result = self.train()
             after = {name: self._measure(triples, ranker) for name, triples in self.probes.items()}
+        in_group = TailCounts(self.group.triples)
         probes = {
             name: {
                 "n": len(triples),
                 "tail_never_trained": int((~np.isin(triples[:, TAIL], self.tails)).sum()),
                 "figures": {
-                    "frequency_in_graph": ranker.by_frequency(triples, all_trained),
-                    "frequency_in_group": ranker.by_frequency(triples, self.group.triples),
+                    "frequency_in_graph": ranker.by_frequency(triples, in_graph),
+                    "frequency_in_group": ranker.by_frequency(triples, in_group),
                     "before": before[name][0],
                     "after": after[name][0],
                 },

@@ -7,7 +7,6 @@ that a predictor has no score for come last. Ties count as a fair draw would.
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,21 @@ from scipy.special import digamma
 from ...knowledge.graphs.graph import HEAD, RELATION, TAIL, Graph
 
 METRICS = ("mrr", "hits_at_1", "hits_at_10")
+
+
+class TailCounts:
+    """How often each tail follows each relation."""
+
+    def __init__(self, triples: np.ndarray) -> None:
+        span = int(triples[:, TAIL].max()) + 1
+        pairs, self.counts = np.unique(
+            triples[:, RELATION].astype(np.int64) * span + triples[:, TAIL], return_counts=True
+        )
+        self.relations, self.tails = np.divmod(pairs, span)
+
+    def after(self, relation: int) -> tuple[np.ndarray, np.ndarray]:
+        own = slice(*np.searchsorted(self.relations, [relation, relation + 1]))
+        return self.tails[own], self.counts[own]
 
 
 class Ranker:
@@ -39,14 +53,8 @@ class Ranker:
             return len(wrong), self.num_entities - len(right) - len(wrong) + 1
         return int((wrong > scores[at]).sum()), int((wrong == scores[at]).sum()) + 1
 
-    def by_frequency(self, triples: np.ndarray, trained: np.ndarray) -> dict[str, float]:
-        """Ranks tails by how often they follow the relation in `trained`."""
-
-        @cache
-        def counts(relation: int) -> Any:
-            return np.unique(trained[trained[:, RELATION] == relation, TAIL], return_counts=True)
-
-        return figures([self.place(triple, *counts(triple[RELATION])) for triple in triples])
+    def by_frequency(self, triples: np.ndarray, counts: TailCounts) -> dict[str, float]:
+        return figures([self.place(triple, *counts.after(triple[RELATION])) for triple in triples])
 
 
 def figures(places: Sequence[tuple[int, int]]) -> dict[str, float]:

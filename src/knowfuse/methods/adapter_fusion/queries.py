@@ -55,17 +55,23 @@ class TailExamples(Examples):
     """
 
     def __init__(self, graph: Graph, triples: np.ndarray, builder: QueryBuilder, described: bool, seed: int) -> None:
-        self.tails, labels = np.unique(triples[:, TAIL], return_inverse=True)
+        self.tails, self.labels = np.unique(triples[:, TAIL], return_inverse=True)
         starts = np.flatnonzero(np.diff(triples[:, [HEAD, RELATION]], axis=0, prepend=-1).any(1))
-        self.queries, self.labels = builder.ask_all(graph, triples[starts], described), np.split(labels, starts[1:])
+        heads, self.head_of = np.unique(triples[starts, HEAD], return_inverse=True)
+        self.heads, self.relations, self.builder = graph.names(heads, described), graph.relations, builder
+        self.relation_of, self.bounds = triples[starts, RELATION], np.append(starts, len(triples))
         super().__init__(len(starts), seed)
 
     def build(self, index: int, random: Random) -> Query:
-        return self.queries[index]._replace(labels=self.labels[index].tolist())
+        ids, types, _ = self.builder.ask(self.heads[self.head_of[index]], self.relations[self.relation_of[index]])
+        return Query(ids, types, self.labels[self.bounds[index] : self.bounds[index + 1]].tolist())
 
     @cached_property
     def lengths(self) -> list[int]:
-        return [len(query.input_ids) for query in self.queries]
+        heads, relations = (
+            np.array([len(self.builder.tokens(text)) for text in texts]) for texts in (self.heads, self.relations)
+        )
+        return (heads[self.head_of] + relations[self.relation_of] + len(self.builder.ask("", "").input_ids)).tolist()
 
 
 def collate_queries(queries: Sequence[Query]) -> dict[str, torch.Tensor]:

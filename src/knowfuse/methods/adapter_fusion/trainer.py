@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
-from transformers import set_seed
+from transformers import PrinterCallback, ProgressCallback, set_seed
 from transformers.trainer_utils import TrainOutput
 
 from ...charts import draw_groups
+from ...errors import InputError
 from ...knowledge.graphs import Graph, GraphOptions
 from ...knowledge.grouping import Group, Grouping
 from ...knowledge.grouping.plan import HELD_OUT
 from ...modeling import BertAdapterFusionQA
+from ...training.side_by_side import as_only_process, pooling_results, share_out
 from ...training.workload import Workload
 from ...training.workspace import Workspace
 from ..backbone import load_backbone
@@ -24,7 +26,7 @@ from .adapter_files import carry_over, restore_group, save_group
 from .adapterhub import free_name, slug
 from .config import AdapterFusionConfig
 from .group_trainer import TRAINED, GroupTrainer
-from .probe import Ranker, combined
+from .probe import Ranker, TailCounts, combined
 from .queries import QueryBuilder, TailExamples
 
 logger = logging.getLogger(__name__)
@@ -84,6 +86,8 @@ class AdapterFusionTrainer(InfusionTrainer):
         epochs, args.num_train_epochs = args.num_train_epochs, 1
         super().__init__(backbone, args, self.graph, workspace=workspace, processing_class=backbone.tokenizer)
         args.num_train_epochs = epochs
+        if self.shards:
+            raise InputError("adapters leave the backbone frozen, so FSDP has little to shard; launch without it")
         self.claim_workspace(
             grouping=[(name, zlib.crc32(each.triples.tobytes())) for name, each in self.groups.items()]
         )
@@ -92,18 +96,18 @@ class AdapterFusionTrainer(InfusionTrainer):
         return {"knowledge": self.graph.summary(), "grouping": self.grouping.summary()}
 
     def workloads(self) -> list[Workload]:
-        workloads = []
-        for group in self.groups.values():
-            args = copy.copy(self.args)
-            examples = TailExamples(self.graph, group.triples, self.builder, args.use_descriptions, args.seed)
-            args.fit_defaults(self.model.config, len(examples))
-            training = examples.workload(args)
-            read = len(examples.tails) + 2 * sum(map(len, group.probes.values()))
-            workloads += [
-                training._replace(inputs=FROZEN_COST * training.inputs),
-                Workload(read, training.mean_length, args.per_device_eval_batch_size),
-            ]
-        return workloads
+        return [workload for group in self.groups.values() for workload in self._workloads_of(group)]
+
+    def _workloads_of(self, group: Group) -> list[Workload]:
+        args = copy.copy(self.args)
+        examples = TailExamples(self.graph, group.triples, self.builder, args.use_descriptions, args.seed)
+        args.fit_defaults(self.model.config, len(examples))
+        training = examples.workload(args)
+        read = len(examples.tails) + 2 * sum(map(len, group.probes.values()))
+        return [
+            training._replace(inputs=FROZEN_COST * training.inputs),
+            Workload(read, training.mean_length, args.per_device_eval_batch_size),
+        ]
 
     def infuse(self) -> dict[str, Any]:
         with self.whole_run():
@@ -120,22 +124,57 @@ class AdapterFusionTrainer(InfusionTrainer):
     def train(self) -> TrainOutput:
         """Train each adapter that the output folder does not hold yet, and save it there."""
         with self.workspace.held():
+            self.require_shared_folder()
             records = {name: restore_group(self.args.output_dir, self.model.bert, name) for name in self.groups}
             self.accelerator.wait_for_everyone()
-            if finished := [name for name, record in records.items() if record]:
-                logger.info(f"Resuming: {len(finished)} of {len(records)} adapters are finished.")
-            ranker, trained = Ranker(self.graph), np.concatenate([group.triples for group in self.groups.values()])
-            self.records = [record or self._teach(name, ranker, trained) for name, record in records.items()]
+            waiting = [name for name, record in records.items() if not record]
+            if finished := len(records) - len(waiting):
+                logger.info(f"Resuming: {finished} of {len(records)} adapters are finished.")
+            self.ranker = Ranker(self.graph)
+            self.tail_counts = TailCounts(np.concatenate([group.triples for group in self.groups.values()]))
+            if self.args.world_size > 1:
+                taught = self._teach_side_by_side(waiting)
+            else:
+                taught = {name: self._teach(name, self.args) for name in waiting}
+            self.records = [record or taught[name] for name, record in records.items()]
         self.model.requires_grad_(True)
         steps, seconds = (sum(record[key] for record in self.records) for key in ("steps", "seconds"))
         loss = sum(record["loss"] * record["steps"] for record in self.records) / steps
         return TrainOutput(steps, loss, {"train_runtime": seconds})
 
-    def _teach(self, name: str, ranker: Ranker, all_trained: np.ndarray) -> dict[str, Any]:
+    def _teach_side_by_side(self, names: list[str]) -> dict[str, dict[str, Any]]:
+        """A process that is alone accumulates the others' batches too, so each adapter gets the same steps."""
+        encoder, args, is_quiet = self.model.bert, copy.copy(self.args), not self.is_world_process_zero()
+        args.gradient_accumulation_steps *= args.world_size
+        loads = {name: self._workloads_of(self.groups[name])[0] for name in names}
+        together, shares = share_out(
+            {name: load.inputs * load.mean_length for name, load in loads.items()}, args.world_size
+        )
+        own = shares[args.process_index]
+        logger.info(
+            f"{args.world_size} processes train {len(together)} adapters together, and {sum(map(len, shares))} side by "
+            "side. Only the first process's progress is shown."
+        )
+        records = {name: self._teach(name, self.args) for name in together}
+        with pooling_results() as results, as_only_process():
+            for name in own:
+                record = self._teach(name, args, is_quiet)
+                results[name] = (
+                    record,
+                    {key: each.cpu() for key, each in encoder.adapters_of(name).state_dict().items()},
+                )
+        for name, (record, weights) in results.items():
+            encoder.adapters_of(name).load_state_dict(weights)
+            records[name] = record
+        return records
+
+    def _teach(self, name: str, args: AdapterFusionConfig, is_quiet: bool = False) -> dict[str, Any]:
         group, encoder = self.groups[name], self.model.bert
         label = f"Adapter {list(self.groups).index(name) + 1}/{len(self.groups)}"
         settings = {"label": label, "workspace": self.workspace, "progress_name": slug(name), **self.trainer_kwargs}
-        trainer = GroupTrainer(self.model, name, group, self.graph, self.builder, self.args, **settings)
+        trainer = GroupTrainer(self.model, name, group, self.graph, self.builder, args, **settings)
+        for printer in (PrinterCallback, ProgressCallback) if is_quiet else ():
+            trainer.remove_callback(printer)
         trainable = sum(parameter.numel() for parameter in encoder.parameters() if parameter.requires_grad)
         logger.info(
             f"{label}, {name!r}: {len(group.triples):,} triples in {len(trainer.train_dataset):,} queries. "
@@ -143,7 +182,7 @@ class AdapterFusionTrainer(InfusionTrainer):
         )
         if len(trainer.tails) == 1:
             logger.warning("All its triples have the same tail, so it learns nothing; --selection merge pools groups.")
-        record = trainer.teach(ranker, all_trained)
+        record = trainer.teach(self.ranker, self.tail_counts)
         if self.args.should_save:
             save_group(self.args.output_dir, trainer.model, record, trainer.tails_table(), self.backbone.name)
             trainer.progress_file.unlink(missing_ok=True)

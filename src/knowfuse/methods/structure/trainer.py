@@ -181,4 +181,5 @@ def _lamb(args: StructureConfig) -> tuple[Any, dict[str, Any]]:
     # Imported here since it takes seconds.
     from pytorch_optimizer import Lamb
 
-    return Lamb, {"lr": args.learning_rate, "betas": (args.adam_beta1, args.adam_beta2)}
+    # Its `foreach` kernels do not take sharded weights.
+    return Lamb, {"lr": args.learning_rate, "betas": (args.adam_beta1, args.adam_beta2), "foreach": False}
