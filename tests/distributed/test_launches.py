@@ -56,7 +56,7 @@ class Jobs:
         self.log = log.read_text()
         return self
 
-    def assert_equals_one_process(self, name, tolerance=2e-5):
+    def assert_equals_one_process(self, name):
         assert [each["status"] for each in self.notes[name]] == [0, 0], self.log[-3000:]
         argv = next(job["argv"] for job in self.all if job["name"] == name)
         two, one = self.folder / name, self.folder / f"{name}-alone"
@@ -64,7 +64,7 @@ class Jobs:
         files = [sorted(file.relative_to(folder) for file in folder.rglob("*")) for folder in (one, two)]
         assert files[0] == files[1]
         for file in (each for each in files[0] if each.suffix == ".safetensors"):
-            torch.testing.assert_close(load_file(two / file), load_file(one / file), atol=tolerance, rtol=0)
+            torch.testing.assert_close(load_file(two / file), load_file(one / file), atol=2e-5, rtol=0)
         assert json.loads((one / "config.json").read_bytes()) == json.loads((two / "config.json").read_bytes())
         losses = [json.loads((each / "infusion_report.json").read_bytes())["training"]["loss"] for each in (one, two)]
         assert losses[0] == pytest.approx(losses[1], rel=1e-4)
@@ -89,6 +89,7 @@ def with_all_methods(backbone, folder):
 @pytest.fixture(scope="module")
 def one_machine(tiny_bert, tmp_path_factory):
     jobs = with_all_methods(tiny_bert, tmp_path_factory.mktemp("one_machine"))
+    jobs.add("one adapter", "adapter_fusion", *SGD, "--num_groups", 1)
     for stop_at in (5, None):
         jobs.add("stopped", "adapter_fusion", *SGD, "--num_groups", 2, stop_at=stop_at)
     return jobs.launch("multi_gpu.yaml")
@@ -103,7 +104,7 @@ def two_machines(tiny_bert, tmp_path_factory):
 @pytest.fixture(scope="module")
 def sharded(tiny_bert, tmp_path_factory):
     jobs = with_all_methods(tiny_bert, tmp_path_factory.mktemp("sharded"))
-    jobs.add("lamb", "structure", "--lamb", "true", "--adam_epsilon", 1e-3)
+    jobs.add("lamb", "structure", "--lamb", "true")
     for job in ("long_answer", "finetune"):
         jobs.add(f"unbroken {job}", job)
         for stop_at in (7, None):
@@ -111,7 +112,7 @@ def sharded(tiny_bert, tmp_path_factory):
     return jobs.launch("fsdp.yaml")
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [*METHODS, "one adapter"])
 def test_two_processes_equal_one(one_machine, method):
     one_machine.assert_equals_one_process(method)
     one_machine.assert_each_file_is_written_once(method)
@@ -124,9 +125,11 @@ def test_two_machines_equal_one_process(two_machines, method):
     two_machines.assert_each_file_is_written_once(method)
 
 
-def test_of_three_adapters_two_processes_train_one_together_and_one_each(one_machine):
-    for notes in one_machine.notes["adapter_fusion"]:
-        assert [processes for processes, _ in notes["steps"]] == [2] * 12 + [1] * 12
+@pytest.mark.parametrize(
+    ("name", "expected"), [("adapter_fusion", [[1] * 12, [1] * 24]), ("one adapter", [[2] * 12] * 2)]
+)
+def test_adapters_train_side_by_side_unless_a_process_would_be_idle(one_machine, name, expected):
+    assert sorted([processes for processes, _ in notes["steps"]] for notes in one_machine.notes[name]) == expected
 
 
 def test_adapters_that_were_stopped_side_by_side_resume(one_machine):
@@ -134,10 +137,10 @@ def test_adapters_that_were_stopped_side_by_side_resume(one_machine):
     one_machine.assert_equals_one_process("stopped")
 
 
-@pytest.mark.parametrize("name", ["long_answer", "structure", "lamb"])
+@pytest.mark.parametrize("name", ["long_answer", "structure"])
 def test_fsdp_equals_one_process(sharded, name):
     assert all(is_sharded for notes in sharded.notes[name] for _, is_sharded in notes["steps"])
-    sharded.assert_equals_one_process(name, tolerance=1e-3 if name == "lamb" else 2e-5)
+    sharded.assert_equals_one_process(name)
     sharded.assert_each_file_is_written_once(name)
 
 
@@ -148,6 +151,7 @@ def test_fsdp_resumes_to_the_weights_of_an_unbroken_run(sharded, job):
     assert stopped.read_bytes() == unbroken.read_bytes()
 
 
-def test_fsdp_is_refused_for_adapters(sharded):
-    assert [notes["status"] for notes in sharded.notes["adapter_fusion"]] == [2, 2]
-    assert "FSDP has little to shard" in sharded.log
+@pytest.mark.parametrize(("name", "message"), [("adapter_fusion", "little to shard"), ("lamb", "--lamb must be false")])
+def test_what_fsdp_cannot_train_is_refused(sharded, name, message):
+    assert [notes["status"] for notes in sharded.notes[name]] == [2, 2]
+    assert message in sharded.log

@@ -99,6 +99,7 @@ class StructureTrainer(InfusionTrainer):
             processing_class=tokenizer,
             **kwargs,
         )
+        args.require(not (args.lamb and self.shards), "lamb", "false with FSDP: LAMB needs whole weights")
         self.claim_workspace()
         logger.info(
             f"Training on {len(examples):,} passages of {args.max_seq_length} tokens. Held out for the probe: "
@@ -181,5 +182,4 @@ def _lamb(args: StructureConfig) -> tuple[Any, dict[str, Any]]:
     # Imported here since it takes seconds.
     from pytorch_optimizer import Lamb
 
-    # Its `foreach` kernels do not take sharded weights.
-    return Lamb, {"lr": args.learning_rate, "betas": (args.adam_beta1, args.adam_beta2), "foreach": False}
+    return Lamb, {"lr": args.learning_rate, "betas": (args.adam_beta1, args.adam_beta2)}
