@@ -7,7 +7,7 @@ INSTALL := -m pip install --quiet --constraint constraints.txt
 IN_PARALLEL := --numprocesses 2 --dist loadfile
 OLDEST_TRANSFORMERS := transformers==4.57.6
 
-.PHONY: quickstart checkpoints test lint test-oldest test-long test-kills bench
+.PHONY: quickstart checkpoints test lint test-oldest test-long test-kills bench bench-growth check-gpu
 
 quickstart: $(VENV)/quickstart.installed  ## Infuse the Human Phenotype Ontology into a small BERT
 	rm -rf build/quickstart
@@ -34,6 +34,13 @@ bench: $(OLDEST_VENV)/bare.installed  ## Each path's speed beside its peer's
 	$(if $(DATA),,$(error Give the folder with the data sets that docs/performance.md lists: make bench DATA=folder))
 	$(OLDEST_VENV)/bin/python $(INSTALL) --editable ".[adapters]" $(OLDEST_TRANSFORMERS)
 	$(OLDEST_VENV)/bin/python -m benchmarks.speed $(DATA) $(FLAGS)
+
+bench-growth: $(VENV)/test.installed  ## Time and memory before training, at the usual size and at ten times that
+	$(BIN)/python -m benchmarks.growth $(FLAGS)
+
+check-gpu: $(OLDEST_VENV)/bare.installed  ## Every model on a GPU against the CPU, and the benchmarks there
+	$(OLDEST_VENV)/bin/python $(INSTALL) --editable ".[adapters]" $(OLDEST_TRANSFORMERS)
+	$(OLDEST_VENV)/bin/python -m benchmarks.gpu $(FLAGS)
 
 # mypy and import-linter do not follow the mapping of modeling/ and tokenization/, so they read an installed copy.
 lint: $(VENV)/lint.installed  ## Style, types and the import contract

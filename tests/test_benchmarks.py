@@ -1,19 +1,55 @@
 """The benchmarks run. Nothing here looks at a time."""
 
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
-from benchmarks.speed.__main__ import WORK, main
+from benchmarks.speed.__main__ import NEED_ADAPTERS, WORK
 from tests.samples import save_tiny_bert, shared_file
 
-PAIRS = {"fusion": 3, "adapter": 1, "umls": 1, "long_answer": 2, "structure": 2}
+RATIO = r"peer / ours [\d.]+ \([\d.]+ to [\d.]+\)"
+LINES = {
+    "fusion": (RATIO, 3),
+    "adapter": (RATIO, 1),
+    "long_answer": (RATIO, 3),
+    "structure": (RATIO, 2),
+    "pipeline": (r"[\d,]+ tokens a second, [\d.]+% of a step", 3),
+    "umls": (rf"{RATIO}|peak is [\d.]+ GB", 2),
+    "start": ("imports no torch", 2),
+}
 
 
-@pytest.mark.parametrize("work", WORK)
-def test_it_prints_each_pairs_ratio_and_spread(work, tmp_path, capsys):
-    if work in ("fusion", "adapter"):
+def printed_by(module, *flags):
+    """In a process of its own, since it changes the libraries' settings."""
+    command = list(map(str, [sys.executable, "-m", f"benchmarks.{module}", *flags]))
+    done = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[1])
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    return done.stdout
+
+
+@pytest.mark.parametrize("beside_adapters", [True, pytest.param(False, marks=pytest.mark.any_version)])
+def test_each_pair_prints_its_ratio_and_spread(beside_adapters, tmp_path):
+    if beside_adapters:
         pytest.importorskip("adapters", reason="needs the `adapters` extra; `make test-oldest` runs this")
+    names = [name for name in WORK if (name in NEED_ADAPTERS) == beside_adapters]
     data, model = shared_file("wsp/val.txt").parents[1], save_tiny_bert(tmp_path / "bert", positions=512)
-    main(list(map(str, [data, "--only", work, "--english", model, "--chinese", model, "--rounds", 1, "--size", 0.01])))
-    assert len(re.findall(r"peer / ours [\d.]+ \([\d.]+ to [\d.]+\)", capsys.readouterr().out)) == PAIRS[work]
+    flags = ["--english", model, "--chinese", model, "--rounds", 1, "--size", 0.01]
+    printed = printed_by("speed", data, "--only", *names, *flags)
+    patterns = "|".join(LINES[name][0] for name in names)
+    assert len(re.findall(patterns, printed)) == sum(LINES[name][1] for name in names)
+
+
+@pytest.mark.any_version
+def test_growth_is_measured_at_two_sizes():
+    assert len(re.findall(r"MB at [\d,]+; .* MB at", printed_by("growth", "--size", 0.003))) == 7
+
+
+def test_the_gpu_script_passes_on_the_cpu_in_half_precision():
+    small = ["--layers", 2, "--width", 64, "--rounds", 1, "--size", 0.01, "--only", "fusion", "adapter"]
+    printed = printed_by("gpu", "--device", "cpu", "--precisions", "bf16", *small)
+    differences = list(map(float, re.findall(r"(\S+) from the CPU", printed)))
+    assert len(differences) == 3 * 2 + 3 * 6
+    assert min(differences) > 0

@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 import transformers
 
-from . import __doc__, masked, reading
+from . import __doc__, masked, pipeline, reading
 from .timing import Setup
 
 
@@ -24,18 +24,23 @@ def adapter(setup: Setup) -> None:
     run(setup)
 
 
-def long_answer(setup: Setup) -> None:
-    masked.long_answer(setup, transformers.AutoConfig.from_pretrained(setup.chinese).max_position_embeddings // 2)
-    masked.long_answer(setup)
-
-
 WORK = {
     "fusion": fusion,
     "adapter": adapter,
-    "long_answer": long_answer,
+    "long_answer": masked.long_answer,
     "structure": masked.structure,
-    "umls": reading.run,
+    "pipeline": pipeline.run,
+    "umls": reading.umls,
+    "start": reading.start,
 }
+NEED_ADAPTERS = ("fusion", "adapter")
+
+
+def run(setup: Setup, names: list[str]) -> None:
+    machine = torch.cuda.get_device_name() if setup.device == "cuda" else f"{torch.get_num_threads()} threads"
+    print(f"torch {torch.__version__}, transformers {transformers.__version__}, {machine}, {setup.precision}")
+    for name in names:
+        WORK[name](setup)
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -47,12 +52,9 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--size", type=float, default=1.0, help="Scales the work of a round.")
     flags = parser.parse_args(argv)
-    print(
-        f"torch {torch.__version__}, transformers {transformers.__version__}, {torch.get_num_threads()} threads, fp32"
-    )
+    transformers.logging.set_verbosity_error()
     with tempfile.TemporaryDirectory() as scratch:
-        for name in flags.only:
-            WORK[name](Setup(flags.data, flags.english, flags.chinese, flags.rounds, flags.size, Path(scratch)))
+        run(Setup(flags.data, flags.english, flags.chinese, flags.rounds, flags.size, Path(scratch)), flags.only)
 
 
 if __name__ == "__main__":

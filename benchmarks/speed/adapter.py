@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -11,30 +10,26 @@ import adapters
 import numpy as np
 import transformers
 
-import knowfuse
 from knowfuse.knowledge.graphs.graph import HEAD, RELATION, TAIL
-from knowfuse.methods.adapter_fusion.group_trainer import GroupTrainer
 
+from . import trainers
 from .masked import NO_DROPOUT
-from .timing import QUIET, Setup, epoch_seconds, floor_seconds
+from .timing import Setup, epoch_seconds, floor_seconds
 
 BATCH_SIZE = 64
+BATCH = {"per_device_train_batch_size": BATCH_SIZE}
 
 
 def run(setup: Setup) -> None:
-    whole = knowfuse.Graph.load(setup.data / "hetionet")
+    whole = trainers.graph_in(setup.data)
     queries, query_of = np.unique(whole.triples[:, [HEAD, RELATION]], axis=0, return_inverse=True)
     tokenizer = transformers.AutoTokenizer.from_pretrained(setup.english)
     backbone = transformers.AutoModel.from_pretrained(setup.english, **NO_DROPOUT)
 
-    def settings(number: int) -> dict[str, Any]:
-        own = {"num_train_epochs": 1, "per_device_train_batch_size": BATCH_SIZE, "seed": number}
-        return {"output_dir": tempfile.mkdtemp(dir=setup.scratch), **QUIET, **own}
-
     @cache
     def sample(number: int) -> Any:
         """Random queries with all their tails, so that triples per query are as in the whole graph."""
-        chosen = np.random.default_rng(number).choice(len(queries), setup.count(2 * BATCH_SIZE), replace=False)
+        chosen = np.random.default_rng(number).permutation(len(queries))[: setup.count(3 * BATCH_SIZE)]
         return replace(whole, triples=whole.triples[np.isin(query_of, chosen)])
 
     def words(triples: np.ndarray, graph: Any) -> Any:
@@ -42,11 +37,7 @@ def run(setup: Setup) -> None:
         return tokenizer(list(heads), list(relations), truncation=True)
 
     def ours(number: int) -> float:
-        args = knowfuse.AdapterFusionConfig(**settings(number), partition="metis", num_groups=1, probe_fraction=0)
-        outer = knowfuse.AdapterFusionTrainer(setup.english, args, sample(number))
-        ((name, group),) = outer.groups.items()
-        parts = outer.model, name, group, outer.graph, outer.builder, outer.args
-        return epoch_seconds(GroupTrainer(*parts, workspace=outer.workspace))
+        return epoch_seconds(trainers.one_adapter(setup, sample(number), seed=number, **BATCH))
 
     def peer(number: int) -> float:
         graph = sample(number)
@@ -57,10 +48,8 @@ def run(setup: Setup) -> None:
         model.add_adapter("graph", adapters.SeqBnConfig(reduction_factor=8))
         model.add_classification_head("graph", num_labels=max(2, len(tails)))
         model.train_adapter("graph")
-        args, collator = (
-            transformers.TrainingArguments(**settings(number)),
-            transformers.DataCollatorWithPadding(tokenizer),
-        )
+        args = transformers.TrainingArguments(**setup.settings(seed=number, **BATCH))
+        collator = transformers.DataCollatorWithPadding(tokenizer)
         return epoch_seconds(adapters.AdapterTrainer(model, args, collator, rows))
 
     def floor(number: int) -> float:
@@ -69,6 +58,6 @@ def run(setup: Setup) -> None:
         rows = words(graph.triples[firsts], graph)["input_ids"]
         # Gradients pass through the frozen layers.
         backbone.encoder.requires_grad_(False)
-        return floor_seconds(backbone, sum(map(len, rows)), len(rows), BATCH_SIZE)
+        return floor_seconds(setup, backbone, sum(map(len, rows)), len(rows), BATCH_SIZE)
 
     setup.compare("adapter training", ours, peer, floor)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import adapters
@@ -23,41 +24,36 @@ def run(setup: Setup) -> None:
     backbone, batches = transformers.AutoModel.from_pretrained(setup.english), _batches(setup, ours.config)
 
     def infer(model: Any, number: int) -> float:
-        with torch.no_grad():
+        with torch.no_grad(), setup.autocast():
             return seconds(lambda: model.eval()(**batches[number]))
 
-    def step(model: Any, optimizer: Any, number: int) -> float:
-        def train() -> None:
+    def backward(model: Any, number: int) -> None:
+        with setup.autocast():
             loss = model.train()(**batches[number]).loss
-            (loss + (model.base_model.get_fusion_regularization_loss() if model is peer else 0)).backward()
-            optimizer.step()
-            optimizer.zero_grad()
+        (loss + (model.base_model.get_fusion_regularization_loss() if model is peer else 0)).backward()
 
-        return seconds(train)
+    def step(model: Any, optimizer: Any, number: int) -> float:
+        return seconds(lambda: (backward(model, number), optimizer.step(), optimizer.zero_grad()))
 
     def floor(trains: bool, number: int) -> float:
         mask = batches[number]["attention_mask"]
-        return floor_seconds(backbone, int(mask.sum()), len(mask), len(mask), trains)
+        return floor_seconds(setup, backbone, int(mask.sum()), len(mask), len(mask), trains)
 
-    def held_megabytes(model: Any, number: int) -> float:
-        """What the forward pass keeps for the backward pass, which is all that grows with the batch."""
-        held, weights = {}, {weight.untyped_storage().data_ptr() for weight in model.parameters()}
-
-        def note(tensor: torch.Tensor) -> None:
-            held[tensor.untyped_storage().data_ptr()] = tensor.detach()
-
-        with torch.autograd.graph.saved_tensors_hooks(note, lambda nothing: nothing):
-            model.train()(**batches[number])
-        total = sum(each.untyped_storage().nbytes() for at, each in held.items() if at not in weights)
-        held.clear()
-        return total / 1e6
+    def peak_megabytes(model: Any, number: int) -> float:
+        """The most that the two passes hold at once, gradients included, beyond weights and optimizer."""
+        with torch.profiler.profile(profile_memory=True) as profile:
+            backward(model, number)
+            model.zero_grad()
+        events = sorted(profile.profiler.kineto_results.events(), key=lambda event: event.start_ns())
+        own = (each for each in events if each.name() == "[memory]" and each.device_type().name.lower() == setup.device)
+        return max(accumulate(each.nbytes() for each in own)) / 1e6
 
     masks = [batch["attention_mask"] for batch in batches]
     print(f"fusion: {1 - sum(each.sum() for each in masks) / sum(each.numel() for each in masks):.0%} is padding")
     setup.compare("fusion inference", partial(infer, ours), partial(infer, peer), partial(floor, False))
     steps = [partial(step, each, torch.optim.AdamW(each.parameters(), 1e-5, fused=True)) for each in (ours, peer)]
     setup.compare("fusion training step", *steps, partial(floor, True))
-    setup.compare("fusion step memory", partial(held_megabytes, ours), partial(held_megabytes, peer), unit="MB")
+    setup.compare("fusion step memory", partial(peak_megabytes, ours), partial(peak_megabytes, peer), unit="MB")
 
 
 def _models(setup: Setup) -> tuple[Any, Any]:
@@ -71,7 +67,7 @@ def _models(setup: Setup) -> tuple[Any, Any]:
         peer.add_adapter(name, adapters.SeqBnConfig(reduction_factor=8))
     peer.add_adapter_fusion(adapters.composition.Fuse(*ADAPTERS), set_active=True)
     assert ours.num_parameters() == peer.num_parameters()
-    return ours, peer
+    return ours.to(setup.device), peer.to(setup.device)
 
 
 def _batches(setup: Setup, config: Any) -> list[Any]:
@@ -85,4 +81,4 @@ def _batches(setup: Setup, config: Any) -> list[Any]:
             *texts, padding=True, truncation=True, max_length=config.max_position_embeddings, return_tensors="pt"
         )
         batches.append({**batch, "labels": torch.tensor([ANSWERS.index(row["final_decision"]) for row in chosen])})
-    return batches
+    return list(map(setup.on_device, batches))

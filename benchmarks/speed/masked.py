@@ -2,28 +2,26 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
 import transformers
 
-import knowfuse
-
-from .timing import QUIET, Setup, epoch_seconds, floor_seconds, seconds
+from . import trainers
+from .timing import Setup, epoch_seconds, floor_seconds, seconds
 
 # An infusion's default, which spares the peer the random numbers too.
 NO_DROPOUT = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
+Trainers = Callable[[int], Any]
 
 
-def long_answer(setup: Setup, context: int | None = None) -> None:
-    """`context` is the most tokens of a sentence that both sides read. None is the method's default."""
-    lexicon = knowfuse.Lexicon.load(setup.data / "wsp" / "val.txt")
+def long_answer(setup: Setup) -> None:
+    """The peer reads whole sentences, as a user would give them. We crop them by default, so both ways are timed."""
+    whole = transformers.AutoConfig.from_pretrained(setup.chinese).max_position_embeddings // 2
 
-    def trainer(number: int) -> Any:
-        args = _settings(setup, number, max_train_samples=setup.count(58), max_context_length=context)
-        return knowfuse.LongAnswerTrainer(setup.chinese, knowfuse.LongAnswerConfig(**args), lexicon)
+    def trainer(context: int | None, number: int) -> Any:
+        return trainers.long_answer(setup, seed=number, max_train_samples=setup.count(58), max_context_length=context)
 
     def row(example: Any) -> dict[str, Any]:
         """The right answer's tokens at the slot. A stock head has no virtual tokens, so one token stands for them."""
@@ -33,30 +31,34 @@ def long_answer(setup: Setup, context: int | None = None) -> None:
                 labels[at] = max(token, 1)
         return {"input_ids": [max(token, 1) for token in example.input_ids], "labels": labels}
 
-    _compare(setup, f"long-answer training, {'whole' if context else 'cropped'} sentences", trainer, row)
+    cropped, uncropped = partial(trainer, None), partial(trainer, whole)
+    _compare(setup, "long-answer training", cropped, uncropped, row)
+    _compare(setup, "long-answer training, neither side cropped", uncropped, uncropped, row)
+    _compare(setup, "long-answer training, both sides cropped", cropped, cropped, row)
 
 
 def structure(setup: Setup) -> None:
-    corpus = knowfuse.Corpus.load(setup.data / "chnsenticorp" / "train.tsv", text_column="text_a")
-    table, base = knowfuse.StructureTable.load(), transformers.AutoTokenizer.from_pretrained(setup.chinese)
-
     def trainer(number: int) -> Any:
-        args = knowfuse.StructureConfig(**_settings(setup, number, max_train_samples=setup.count(16)))
-        return knowfuse.StructureTrainer(setup.chinese, args, table, corpus=corpus)
+        return trainers.structure(setup, seed=number, max_train_samples=setup.count(16))
 
-    _compare(setup, "structure training", trainer, lambda each: {"input_ids": each.input_ids, "labels": each.labels})
-    texts, ours = list(corpus) * setup.count(4), trainer(0).processing_class
+    def row(example: Any) -> dict[str, Any]:
+        return {"input_ids": example.input_ids, "labels": example.labels}
+
+    _compare(setup, "structure training", trainer, trainer, row)
+    texts = list(trainers.corpus_in(setup.data)) * setup.count(4)
+    ours, base = trainer(0).processing_class, transformers.AutoTokenizer.from_pretrained(setup.chinese)
     sides = (lambda number, each=each: seconds(partial(each, truncation=True), texts) for each in (ours, base))
     setup.compare("structure tokenizer", *sides)
 
 
-def _settings(setup: Setup, number: int, **own: Any) -> dict[str, Any]:
-    return {"output_dir": tempfile.mkdtemp(dir=setup.scratch), "seed": number, "num_train_epochs": 1, **QUIET, **own}
+def _compare(setup: Setup, work: str, ours: Trainers, source: Trainers, row: Callable[[Any], dict[str, Any]]) -> None:
+    """The peer's rows are `source`'s examples. They are built before its clock starts, and ours while it runs."""
 
+    @cache
+    def examples_of(trainer: Trainers, number: int) -> tuple[list[Any], int]:
+        made = trainer(number)
+        return list(made.train_dataset), made.args.train_batch_size
 
-def _compare(setup: Setup, work: str, trainer: Callable[[int], Any], row: Callable[[Any], dict[str, Any]]) -> None:
-    """The peer's rows are built before its clock starts, and ours while it runs."""
-    trainer = cache(trainer)
     backbone = transformers.AutoModel.from_pretrained(setup.chinese, **NO_DROPOUT)
     tokenizer = transformers.AutoTokenizer.from_pretrained(setup.chinese)
     collator = transformers.DataCollatorForTokenClassification(tokenizer)
@@ -66,13 +68,13 @@ def _compare(setup: Setup, work: str, trainer: Callable[[int], Any], row: Callab
         return {name: [each if each < known else unknown for each in ids] for name, ids in row(example).items()}
 
     def peer(number: int) -> float:
-        size, rows = trainer(number).args.train_batch_size, list(map(in_vocabulary, trainer(number).train_dataset))
-        args = transformers.TrainingArguments(**_settings(setup, number, per_device_train_batch_size=size))
+        examples, size = examples_of(source, number)
+        args = transformers.TrainingArguments(**setup.settings(seed=number, per_device_train_batch_size=size))
         model = transformers.BertForMaskedLM.from_pretrained(setup.chinese, **NO_DROPOUT)
-        return epoch_seconds(transformers.Trainer(model, args, collator, rows))
+        return epoch_seconds(transformers.Trainer(model, args, collator, list(map(in_vocabulary, examples))))
 
     def floor(number: int) -> float:
-        examples = trainer(number).train_dataset
-        return floor_seconds(backbone, sum(examples.lengths), len(examples), trainer(number).args.train_batch_size)
+        examples, size = examples_of(ours, number)
+        return floor_seconds(setup, backbone, sum(len(each.input_ids) for each in examples), len(examples), size)
 
-    setup.compare(work, lambda number: epoch_seconds(trainer(number)), peer, floor)
+    setup.compare(work, lambda number: epoch_seconds(ours(number)), peer, floor)

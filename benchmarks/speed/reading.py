@@ -1,22 +1,23 @@
-"""Reading a made-up UMLS into a `Graph`, beside pyarrow only parsing its `MRREL`."""
+"""Reading a made-up UMLS into a `Graph`, beside pyarrow only parsing its `MRREL`; and what the commands import."""
 
 from __future__ import annotations
 
-from pathlib import Path
+import re
+import subprocess
+import sys
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 import knowfuse
 
+from ..made_up import write_senses, write_umls
+from ..stages import in_new_process
 from .timing import Setup, seconds
 
-ROWS, CONCEPTS, RELATIONS, ROWS_PER_WRITE = 10_000_000, 300_000, 200, 1_000_000
+ROWS, CONCEPTS = 10_000_000, 300_000
 
 
-def run(setup: Setup) -> None:
+def umls(setup: Setup) -> None:
     folder = write_umls(setup.scratch / "umls", setup.count(CONCEPTS), setup.count(ROWS))
     options = (
         pyarrow.csv.ReadOptions(autogenerate_column_names=True),
@@ -27,25 +28,11 @@ def run(setup: Setup) -> None:
         lambda number: seconds(knowfuse.Graph.load, folder),
         lambda number: seconds(pyarrow.csv.read_csv, folder / "MRREL.RRF", *options),
     )
+    print(f"reading MRREL: a process's peak is {in_new_process('read_graph', folder)[0].peak / 1e9:.2f} GB")
 
 
-def write_umls(folder: Path, concepts: int, rows: int) -> Path:
-    """As in a release, rows are in the order of their first concept."""
-    random, ids = np.random.default_rng(0), pa.array([f"C{number:07}" for number in range(concepts)])
-    relations = pa.array([f"has_relation_{number}" for number in range(RELATIONS)])
-    folder.mkdir()
-    with (folder / "MRCONSO.RRF").open("wb") as file:
-        file.write(_lines(ids, "|ENG|P|L0000001|PF|S0000001|Y|A0000001||||MSH|PT|1|name of ", ids, "|0|N||"))
-    with (folder / "MRREL.RRF").open("wb") as file:
-        for start in range(0, rows, ROWS_PER_WRITE):
-            numbers = np.arange(start, min(start + ROWS_PER_WRITE, rows))
-            first, second = ids.take(numbers * concepts // rows), ids.take(random.integers(concepts, size=len(numbers)))
-            relation = relations.take(random.integers(RELATIONS, size=len(numbers)))
-            file.write(
-                _lines(first, "|A0000001|AUI|RO|", second, "|A0000002|AUI|", relation, "|R00000001||MSH|MSH|||N||")
-            )
-    return folder
-
-
-def _lines(*pieces: pa.Array | str) -> bytes:
-    return "".join(pc.binary_join_element_wise(*pieces, "\n", "").to_pylist()).encode()
+def start(setup: Setup) -> None:
+    for words in (["--help"], ["inspect", str(write_senses(setup.scratch / "senses.tsv", 30))]):
+        command = [sys.executable, "-X", "importtime", "-m", "knowfuse", *words]
+        imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+        print(f"knowfuse {words[0]}: imports {'torch' if re.search(r'[|] +torch$', imports, re.M) else 'no torch'}")

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import gc
+import os
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,11 +13,12 @@ from statistics import median
 from typing import Any
 
 import torch
+from accelerate.utils import send_to_device
 from transformers import PrinterCallback
 
 # Does a round's work, and returns what that cost. The round's number chooses the data.
 Side = Callable[[int], float]
-QUIET = {"report_to": "none", "save_strategy": "no", "disable_tqdm": True, "use_cpu": True, "bf16": False}
+DTYPES = {"fp16": torch.float16, "bf16": torch.bfloat16}
 
 
 @dataclass
@@ -28,6 +31,22 @@ class Setup:
     rounds: int
     size: float
     scratch: Path
+    device: str = "cpu"
+    precision: str = "fp32"
+
+    def settings(self, **own: Any) -> dict[str, Any]:
+        """For our configs and the peers' `TrainingArguments` alike."""
+        # transformers 4 leaves the last run's precision here.
+        os.environ.pop("ACCELERATE_MIXED_PRECISION", None)
+        quiet = {"report_to": "none", "save_strategy": "no", "disable_tqdm": True}
+        machine = {"use_cpu": self.device == "cpu", **{name: self.precision == name for name in DTYPES}}
+        return {"output_dir": tempfile.mkdtemp(dir=self.scratch), "num_train_epochs": 1, **quiet, **machine, **own}
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.device, DTYPES.get(self.precision), enabled=self.precision in DTYPES)
+
+    def on_device(self, batch: Any) -> Any:
+        return send_to_device(dict(batch), self.device)
 
     def count(self, usual: int) -> int:
         return max(2, round(usual * self.size))
@@ -49,9 +68,15 @@ class Setup:
 
 
 def seconds(run: Callable[..., Any], *args: Any) -> float:
-    started = time.perf_counter()
+    started = _now()
     run(*args)
-    return time.perf_counter() - started
+    return _now() - started
+
+
+def _now() -> float:
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+    return time.perf_counter()
 
 
 def epoch_seconds(trainer: Any) -> float:
@@ -68,21 +93,22 @@ class _EpochClock(PrinterCallback):
         pass
 
     def on_train_begin(self, *args: Any, **kwargs: Any) -> None:
-        self.began = time.perf_counter()
+        self.began = _now()
 
-    def on_step_end(self, *args: Any, **kwargs: Any) -> None:
-        self.ended = time.perf_counter()
+    def on_epoch_end(self, *args: Any, **kwargs: Any) -> None:
+        self.ended = _now()
 
 
-def floor_seconds(backbone: Any, tokens: int, rows: int, batch_size: int, trains: bool = True) -> float:
+def floor_seconds(setup: Setup, backbone: Any, tokens: int, rows: int, batch_size: int, trains: bool = True) -> float:
     """The backbone alone on that many tokens, in rows of equal length: no padding, head or optimizer."""
 
     def run() -> None:
-        for batch in torch.full((rows, round(tokens / rows)), 7).split(batch_size):
-            with torch.set_grad_enabled(trains):
+        for batch in torch.full((rows, round(tokens / rows)), 7, device=setup.device).split(batch_size):
+            with torch.set_grad_enabled(trains), setup.autocast():
                 states = backbone.train(trains)(batch)[0]
             if trains:
                 states.square().mean().backward()
                 backbone.zero_grad()
 
+    backbone.to(setup.device)
     return seconds(run) * tokens / (rows * round(tokens / rows))

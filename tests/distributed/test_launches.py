@@ -82,7 +82,9 @@ class Jobs:
 def with_all_methods(backbone, folder):
     jobs = Jobs(backbone, folder)
     for method in METHODS:
-        jobs.add(method, method, *SGD, *(["--partition", "metis", "--num_groups", 3] if method == "adapter_fusion" else []))
+        jobs.add(
+            method, method, *SGD, *(["--partition", "metis", "--num_groups", 3] if method == "adapter_fusion" else [])
+        )
     return jobs
 
 

@@ -61,10 +61,13 @@ class Arguments(Checked, TrainingArguments):
         self.require(not loads_weights_once(), "fsdp_cpu_ram_efficient_loading", "false: each process runs the probe")
 
     def _settle_precision(self) -> None:
-        if self.bf16 is None and not self.fp16:
-            launched = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
-            precision = _fastest_precision(self.use_cpu) if launched == "no" else launched
-            self.bf16, self.fp16 = precision == "bf16", precision == "fp16" and self.fp16 is None
+        launched = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
+        if launched != "no" and not (self.bf16 or self.fp16):
+            # `Trainer` follows the launcher, so the report should say so.
+            self.bf16, self.fp16 = launched == "bf16", launched == "fp16"
+        elif self.bf16 is None and not self.fp16:
+            fastest = _fastest_precision(self.use_cpu)
+            self.bf16, self.fp16 = fastest == "bf16", fastest == "fp16" and self.fp16 is None
         self.bf16, self.fp16 = bool(self.bf16), bool(self.fp16)
 
     def get_warmup_steps(self, num_training_steps: int) -> int:

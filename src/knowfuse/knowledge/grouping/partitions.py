@@ -46,19 +46,21 @@ def partition(graph: Graph, trained: np.ndarray, entities: np.ndarray, options: 
         raise InputError(f"--num_groups must be at most the number of entities, {len(entities):,}")
     group_of = np.zeros(len(graph.entities), np.int32)
     if count > 1:
-        group_of[entities] = _cut(
-            np.searchsorted(entities, trained[:, [HEAD, TAIL]]), len(entities), count, options.seed
-        )
+        position = np.zeros(len(graph.entities), np.int32)
+        position[entities] = np.arange(len(entities))
+        group_of[entities] = _cut(position[trained[:, [HEAD, TAIL]]], len(entities), count, options.seed)
     return Partition("metis", [f"part {number}" for number in range(1, count + 1)], group_of)
 
 
 def _cut(edges: np.ndarray, size: int, count: int, seed: int) -> np.ndarray:
     # Imported here to keep the other partitions quick to start.
     import pymetis
+    from scipy.sparse import csr_array
 
-    first, second = edges[edges[:, 0] != edges[:, 1]].astype(np.int64).T
-    sources, targets = np.divmod(np.unique(np.concatenate([first * size + second, second * size + first])), size)
-    adjacency = pymetis.CSRAdjacency(np.searchsorted(sources, np.arange(size + 1)), targets)
+    first, second = edges[edges[:, 0] != edges[:, 1]].T
+    links = csr_array((np.ones(len(first), bool), (first, second)), (size, size))
+    links = links + links.T
+    adjacency = pymetis.CSRAdjacency(links.indptr.astype(np.int64), links.indices.astype(np.int64))
     return np.asarray(pymetis.part_graph(count, adjacency, options=pymetis.Options(seed=seed)).vertex_part)
 
 

@@ -1,0 +1,84 @@
+"""The work before training, stage by stage. Each runs in a new process, where its memory can be told (on Linux)."""
+
+from __future__ import annotations
+
+import json
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import knowfuse
+
+
+class Cost(NamedTuple):
+    """In bytes, `peak` is all that the process held, and `added` what it held beyond the stage's start."""
+
+    stage: str
+    seconds: float
+    peak: int
+    added: int
+
+
+def in_new_process(function: str, *args: Any) -> list[Cost]:
+    command = [sys.executable, __file__, function, *map(str, args)]
+    lines = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()
+    return [Cost(*json.loads(line)) for line in lines]
+
+
+@contextmanager
+def stage(name: str) -> Iterator[None]:
+    # This sets the peak back to the present size.
+    Path("/proc/self/clear_refs").write_text("5")
+    before, started = _peak(), time.perf_counter()
+    yield
+    print(json.dumps(Cost(name, time.perf_counter() - started, _peak(), _peak() - before)))
+
+
+def _peak() -> int:
+    return 1024 * int(re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[0])
+
+
+def read_graph(path: str, name: str = "triples table, reading") -> Any:
+    load = knowfuse.Graph.load
+    with stage(name):
+        return load(path)
+
+
+def umls(folder: str, model: str) -> None:
+    from knowfuse.knowledge.grouping import Grouping
+
+    graph = read_graph(folder, "UMLS, reading")
+    with stage("UMLS, 20 groups by METIS"):
+        groups = Grouping(graph).groups
+
+    from transformers import AutoTokenizer
+
+    from knowfuse.methods.adapter_fusion.queries import QueryBuilder, TailExamples
+
+    builder = QueryBuilder(AutoTokenizer.from_pretrained(model), 32, 2)
+    with stage("UMLS, each group's examples in an epoch's order"):
+        for group in groups:
+            list(TailExamples(graph, group.triples, builder, False, 0).sampler(64))
+
+
+def senses(path: str, model: str) -> None:
+    load, trainer = knowfuse.Lexicon.load, knowfuse.LongAnswerTrainer
+    with stage("senses, reading"):
+        lexicon = load(path)
+    with stage("senses, examples in an epoch's order"):
+        list(trainer(model, f"{path}.out", lexicon).train_dataset.sampler(32))
+
+
+def corpus(path: str, model: str) -> None:
+    trainer, table = knowfuse.StructureTrainer, knowfuse.StructureTable.load()
+    with stage("corpus, reading and packing"):
+        trainer(model, f"{path}.out", table, corpus=knowfuse.Corpus.load(path, text_column="text_a"))
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[2:])
