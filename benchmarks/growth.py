@@ -29,11 +29,16 @@ def corpus(folder: Path, documents: int, model: str) -> list[Cost]:
     return in_new_process("corpus", made_up.write_corpus(folder / "corpus.tsv", documents), model)
 
 
+def tails(folder: Path, count: int, model: str) -> list[Cost]:
+    return in_new_process("tails", count)
+
+
 USUAL: dict[Callable[[Path, int, str], list[Cost]], int] = {
     umls: 300_000,
     triples: 100_000,
     senses: 20_000,
     corpus: 100_000,
+    tails: 14_000,
 }
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -76,9 +77,26 @@ def senses(path: str, model: str) -> None:
 
 def corpus(path: str, model: str) -> None:
     trainer, table = knowfuse.StructureTrainer, knowfuse.StructureTable.load()
+    args = knowfuse.StructureConfig(f"{path}.out", disable_tqdm=True)
     with stage("corpus, reading and packing"):
-        trainer(model, f"{path}.out", table, corpus=knowfuse.Corpus.load(path, text_column="text_a"))
+        trainer(model, args, table, corpus=knowfuse.Corpus.load(path, text_column="text_a"))
+
+
+def tails(count: str) -> None:
+    import torch
+
+    from knowfuse.methods.adapter_fusion.tail_predictor import TailClassifier
+
+    with stage("tail classifier of BERT-base, 10 steps of 64 queries"):
+        classifier = TailClassifier.starting_from(torch.randn(int(count), 768))
+        optimizer = torch.optim.AdamW(classifier.parameters(), fused=True)
+        for _ in range(10):
+            scores = classifier(torch.randn(64, 768, requires_grad=True))
+            torch.nn.functional.cross_entropy(scores, torch.arange(64) % int(count)).backward()
+            optimizer.step()
+            optimizer.zero_grad()
 
 
 if __name__ == "__main__":
+    os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
     globals()[sys.argv[1]](*sys.argv[2:])

@@ -44,7 +44,7 @@ def test_each_pair_prints_its_ratio_and_spread(beside_adapters, tmp_path):
 
 @pytest.mark.any_version
 def test_growth_is_measured_at_two_sizes():
-    assert len(re.findall(r"MB at [\d,]+; .* MB at", printed_by("growth", "--size", 0.003))) == 7
+    assert len(re.findall(r"MB at [\d,]+; .* MB at", printed_by("growth", "--size", 0.003))) == 8
 
 
 def test_the_gpu_script_passes_on_the_cpu_in_half_precision():

@@ -50,7 +50,7 @@ class Prompt:
     input_ids: list[int]
     candidates: Mapping[str, Candidates] = field(default_factory=dict)
     slot_positions: Mapping[str, range] = field(default_factory=dict)
-    focus: Sequence[int] = ()
+    focus: range = range(0)
 
 
 class PromptBuilder:
@@ -212,14 +212,13 @@ class PromptBuilder:
     def pad(self, prompts: Sequence[Prompt]) -> dict[str, Any]:
         """The model's inputs, but for the labels."""
         input_ids = pad_rows([prompt.input_ids for prompt in prompts], self.pad_id)
-        focus_mask = torch.zeros_like(input_ids)
-        for row, prompt in zip(focus_mask, prompts, strict=True):
-            row[list(prompt.focus)] = 1
+        starts, ends = torch.tensor([(prompt.focus.start, prompt.focus.stop) for prompt in prompts]).T[..., None]
+        places = torch.arange(input_ids.shape[1])
         positions = [prompt.slot_positions.get(slot, [PADDING]) for prompt in prompts for slot in self.settings.slots]
         return {
             "input_ids": input_ids,
             "attention_mask": pad_rows([[1] * len(prompt.input_ids) for prompt in prompts], 0),
-            "focus_mask": focus_mask,
+            "focus_mask": ((starts <= places) & (places < ends)).long(),
             "slot_positions": pad_rows(positions).unflatten(0, (len(prompts), -1)),
             "candidate_ids": [
                 self._pad_candidates([prompt.candidates.get(slot) for prompt in prompts])
@@ -236,7 +235,7 @@ class PromptBuilder:
             return ids[None].numpy()
         shape = map(max, zip(*(each.ids.shape for each in distinct), strict=True))
         padded = torch.full((len(candidates), *shape), PADDING)
-        for row, each in zip(padded, candidates, strict=True):
+        for row, each in zip(padded.numpy(), candidates, strict=True):
             if each is not None:
-                row[: each.ids.shape[0], : each.ids.shape[1]] = each.ids
+                row[: each.ids.shape[0], : each.ids.shape[1]] = each.ids.numpy()
         return padded

@@ -46,7 +46,7 @@ class Questions:
         own = self.pool["sense"][record.word]
         if len(own) > 1:
             known = self.builder.known_candidates("sense", record.word)
-            return known.select([known.names.index(sense) for sense in own])
+            return known if own == known.names else known.select([known.names.index(sense) for sense in own])
         drawn = random.sample(self._all_senses, min(CANDIDATES_OF_A_SINGLE_SENSE, len(self._all_senses)))
         others = [sense for sense in drawn if sense not in self.builder.known["sense"][record.word]]
         names = sorted([record.sense, *others[: CANDIDATES_OF_A_SINGLE_SENSE - 1]])

@@ -100,9 +100,10 @@ class StructureCollator:
     def __init__(self, tokenizer: StructureTokenizer, characters: Characters) -> None:
         trained = characters.trained
         self.pad_id = tokenizer.pad_token_id
-        # Row 0 serves every id that has no structure to learn.
-        self.rows = {at: row for row, at in enumerate(trained.values(), 1)}
-        self.part_ids = torch.nn.functional.pad(part_ids_of(trained, tokenizer), (0, 0, 1, 0))
+        # A row for each id up to the last with a structure to learn, and one of zeros for all others.
+        parts = part_ids_of(trained, tokenizer)
+        self.part_ids = parts.new_zeros(max(trained.values(), default=0) + 2, parts.shape[1])
+        self.part_ids[list(trained.values())] = parts
 
     def __call__(self, examples: Sequence[Example]) -> dict[str, Any]:
         labels = [example.labels for example in examples]
@@ -114,9 +115,11 @@ class StructureCollator:
         if positions := [example.position_targets for example in examples if example.position_targets]:
             batch["position_targets"] = pad_rows(positions)
         if sampled := [example.sampled_ids for example in examples if example.sampled_ids]:
-            batch["structure_targets"] = self._structures(labels)
-            batch["sampled_ids"], batch["sampled_structures"] = pad_rows(sampled), self._structures(sampled)
+            batch["structure_targets"] = self._structures(batch["labels"])
+            batch["sampled_ids"] = pad_rows(sampled)
+            batch["sampled_structures"] = self._structures(batch["sampled_ids"])
         return batch
 
-    def _structures(self, rows: list[list[int]]) -> torch.Tensor:
-        return self.part_ids[pad_rows([[self.rows.get(each, 0) for each in row] for row in rows], 0)]
+    def _structures(self, ids: torch.Tensor) -> torch.Tensor:
+        # By numpy, since torch would wake its threads for so little.
+        return torch.from_numpy(self.part_ids.numpy()[ids.numpy().clip(-1, len(self.part_ids) - 1)])

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import heapq
+import mmap
+import tempfile
+import weakref
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import ExitStack
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -25,21 +28,30 @@ def draw_for(text: str, seed: int) -> float:
     return int.from_bytes(hashlib.blake2b(f"{seed} {text}".encode(), digest_size=8).digest(), "big") / 2**64
 
 
-@dataclass
 class PackedText:
-    """The training documents, each closed by a line break, as code points on disk; and those that were held out."""
+    """The training documents, each closed by a line break, as UTF-32 on disk; and those that were held out."""
 
-    code_points: np.ndarray
-    counts: dict[str, int]
-    held_out: list[str]
+    def __init__(self, file: IO[bytes], counts: dict[str, int], held_out: list[str]) -> None:
+        self.file, self.counts, self.held_out, self._length = file, counts, held_out, sum(counts.values())
+        file.flush()
+        weakref.finalize(self, file.close)
 
     def __len__(self) -> int:
-        return len(self.code_points)
+        return self._length
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For workers that are not forked, and so cannot reach a file with no name."""
+        return _repacked, (self.read(0, len(self)), self.counts, self.held_out)
 
     def read(self, start: int, length: int) -> str:
         """Past the end it goes on from the beginning."""
-        at = np.arange(start, start + min(length, len(self))) % len(self)
-        return self.code_points[at].tobytes().decode("utf-32-le")
+        if not len(self):
+            return ""
+        first, size = 4 * (start % len(self)), 4 * min(length, len(self))
+        # Mapped anew each time, or all that was ever read would count as the process's memory.
+        with mmap.mmap(self.file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+            found = mapped[first : first + size]
+            return (found + mapped[: size - len(found)]).decode("utf-32-le")
 
     def sample(self, characters: int) -> str:
         """All of the text, or stretches from all over it."""
@@ -80,15 +92,17 @@ def pack(corpus: Iterable[str], hold_out: HoldOut, output_dir: str | Path) -> Pa
     pieces = (text[at : at + LONGEST_DOCUMENT] for text in corpus for at in range(0, len(text), LONGEST_DOCUMENT))
     counts = np.zeros(_CODE_POINTS, np.int64)
     try:
-        with scratch_file(output_dir) as file:
+        with ExitStack() as unless_packed:
+            file = unless_packed.enter_context(scratch_file(output_dir))
             for chunk in _chunks(hold_out.others(pieces)):
                 file.write(encoded := chunk.encode("utf-32-le"))
                 found = np.bincount(np.frombuffer(encoded, "<u4"))
                 counts[: len(found)] += found
-            code_points = _mapped(file)
+            text = PackedText(file, {chr(at): int(counts[at]) for at in counts.nonzero()[0]}, hold_out.documents())
+            unless_packed.pop_all()
+            return text
     except OSError as error:
         raise InputError(f"{output_dir}: the packed corpus takes 4 bytes per character here: {error}") from error
-    return PackedText(code_points, {chr(at): int(counts[at]) for at in counts.nonzero()[0]}, hold_out.documents())
 
 
 def _chunks(documents: Iterable[str]) -> Iterator[str]:
@@ -101,6 +115,7 @@ def _chunks(documents: Iterable[str]) -> Iterator[str]:
     yield "".join(lines)
 
 
-def _mapped(file: IO[bytes]) -> np.ndarray:
-    file.flush()
-    return np.memmap(file, "<u4", "r") if file.tell() else np.zeros(0, "<u4")
+def _repacked(text: str, counts: dict[str, int], held_out: list[str]) -> PackedText:
+    file = tempfile.TemporaryFile()  # noqa: SIM115  (`PackedText` closes it)
+    file.write(text.encode("utf-32-le"))
+    return PackedText(file, counts, held_out)

@@ -9,6 +9,9 @@ import rjieba
 
 from ...tokenization import StructureTokenizer
 
+# Characters past a passage's end that are segmented too. Most tokens of Chinese text are one character.
+LOOKAHEAD = 16
+
 
 @dataclass
 class Passage:
@@ -39,7 +42,9 @@ class PassageEncoder:
         return passage
 
     def _add(self, line: str, room: int, passage: Passage) -> None:
-        ids, _, word_lengths = self.split(line, room)
+        ids, _, word_lengths = self.split(line[: room + LOOKAHEAD], room)
+        if len(ids) < room and len(line) > room + LOOKAHEAD:
+            ids, _, word_lengths = self.split(line, room)
         at = len(passage.ids)
         for length in word_lengths:
             passage.words.append(range(at, at := at + length))
