@@ -2,8 +2,10 @@ from random import Random
 
 import pytest
 
+from knowfuse.errors import InputError
 from knowfuse.training.fillers import IS_FILLER, FilledCollator, FilledSampler
 from knowfuse.training.side_by_side import MOST_UNEVEN, share_out
+from tests.samples import SENSES
 
 
 def test_a_job_that_would_keep_the_others_waiting_is_done_together():
@@ -28,3 +30,9 @@ def test_fillers_make_up_the_last_batches_and_are_dropped():
     collate = FilledCollator(lambda rows: {"rows": rows}, ["any"])
     assert collate(["real", None]) == {"rows": ["real"]}
     assert collate([None, None]) == {"rows": ["any"], IS_FILLER: True}
+
+
+def test_a_folder_that_another_machine_cannot_see_is_refused(make_trainer, monkeypatch):
+    monkeypatch.setattr("knowfuse.training.resuming.gather_object", lambda own: [*own, False])
+    with pytest.raises(InputError, match="some machines cannot see it"):
+        make_trainer(SENSES).train()

@@ -71,7 +71,9 @@ def _command(program, words):
     if program == "knowfuse":
         run_knowfuse(words).ok()
     elif program in ("python", "accelerate"):
-        with mock.patch.object(sys, "argv", words[program == "accelerate" :]):
+        script = next(at for at, word in enumerate(words) if word.endswith(".py"))
+        assert all(Path(word).is_file() for word in words[:script] if word.endswith(".yaml"))
+        with mock.patch.object(sys, "argv", words[script:]):
             try:
                 runpy.run_path(sys.argv[0], run_name="__main__")
             except SystemExit as stop:

@@ -45,7 +45,7 @@ class Family:
 
 # One word is outside the tiny BERT's vocabulary, so that the checkpoints have grown embeddings.
 _SENSES = [*samples.SENSES, {"word": "龘", "sense": "a flying animal", "sentence": "the 龘 and the cave"}]
-# Enough for two full steps in each group: several processes fill up an epoch's last step with repeats.
+# Enough for two full steps in each group.
 _TRIPLES = [{**row, "head": f"{row['head']} {letter}"} for row in samples.TRIPLES for letter in "abc"]
 
 FAMILIES = {

@@ -1,5 +1,8 @@
+import pickle
 import tracemalloc
 from random import Random
+
+import psutil
 
 from knowfuse import Corpus
 from knowfuse.methods.structure.packing import HoldOut, pack
@@ -32,3 +35,17 @@ def test_memory_does_not_grow_with_the_corpus(tmp_path):
 
     # The larger one's text is 8 MB as Python strings, and twice that when packed.
     assert peak(20_000) < peak(3_000) + 1e6
+
+
+def test_reading_goes_round_and_a_worker_gets_the_same_text(tmp_path):
+    text = pack(["广州𠀀", "穗"], HoldOut(0, 0, 0), tmp_path)
+    for each in (text, pickle.loads(pickle.dumps(text))):
+        assert [each.read(*span) for span in [(0, 99), (4, 4), (8, 2)]] == ["广州𠀀\n穗\n", "穗\n广州", "𠀀\n"]
+
+
+def test_what_was_read_does_not_stay_in_the_processs_memory(tmp_path):
+    text = pack(["穗" * 1999] * 5000, HoldOut(0, 0, 0), tmp_path)
+    before = psutil.Process().memory_info().rss
+    assert sum(len(text.read(start, 100)) for start in range(0, len(text), 1000)) == len(text) // 10
+    # The file has 40 MB.
+    assert psutil.Process().memory_info().rss < before + 10e6
