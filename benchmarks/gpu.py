@@ -11,6 +11,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ from .speed import trainers
 from .speed.__main__ import NEED_ADAPTERS, WORK, run
 from .speed.timing import Setup
 
-# The most relative difference from the CPU's float32, in a loss, its gradient or a model's output.
+# The most relative difference from the CPU's float32, in an output or its gradient.
 TOLERANCES = {"fp32": 0.002, "fp16": 0.03, "bf16": 0.1}
 HEADS = ["MaskedLM", "SequenceClassification", "TokenClassification", "QuestionAnswering", "MultipleChoice"]
 # As a loss scaler does, or small gradients would vanish in float16.
@@ -36,40 +37,40 @@ def differences(setup: Setup) -> Iterator[tuple[str, float]]:
     on_cpu = replace(setup, device="cpu", precision="fp32")
     for method in (trainers.long_answer, trainers.one_adapter, trainers.structure):
         trainer = method(on_cpu, **SHORT)
-        batch = next(iter(trainer.get_train_dataloader()))
-        results = [_loss_and_gradient(each, trainer.model, batch) for each in (on_cpu, setup)]
-        for name, expected, actual in zip(("loss", "gradient"), *results, strict=True):
-            yield f"{method.__name__}, {name}", _difference(actual, expected)
-    for method, own in (
-        (trainers.long_answer, {}),
-        (trainers.adapter_fusion, {"num_groups": 3}),
-        (trainers.structure, {}),
-    ):
-        trainer = method(setup, **SHORT, **own)
+        yield from _compared(method.__name__, setup, trainer.model, next(iter(trainer.get_train_dataloader())))
+    for method in (trainers.long_answer, partial(trainers.adapter_fusion, num_groups=3), trainers.structure):
+        trainer = method(setup, **SHORT)
         trainer.remove_callback(PrinterCallback)
         trainer.infuse()
         for auto_class in (AutoModel, *(getattr(transformers, f"AutoModelFor{head}") for head in HEADS)):
             transformers.set_seed(0)
             model = auto_class.from_pretrained(trainer.args.output_dir)
-            yield type(model).__name__, _difference(_output(setup, model), _output(on_cpu, model))
+            yield from _compared(type(model).__name__, setup, model, _ragged("Choice" in auto_class.__name__))
 
 
-def _loss_and_gradient(setup: Setup, model: Any, batch: Any) -> tuple[torch.Tensor, torch.Tensor]:
-    model = copy.deepcopy(model).to(setup.device).train()
+def _ragged(has_choices: bool) -> dict[str, torch.Tensor]:
+    lengths = 8 + torch.arange(32)[:, None] // 2
+    batch = {"input_ids": torch.randint(5, 5000, (32, 24)), "attention_mask": (torch.arange(24) < lengths).long()}
+    return {name: each.unflatten(0, (-1, 4)) if has_choices else each for name, each in batch.items()}
+
+
+def _compared(name: str, setup: Setup, model: Any, batch: Any) -> Iterator[tuple[str, float]]:
+    """The model's first output, which is its loss if the batch has labels, and the gradient."""
+    # New adapters and fusions are partly zero, and would hide a fault.
+    for weight in model.parameters():
+        if weight.dim() == 2 and weight.abs().max() < 0.02:
+            torch.nn.init.normal_(weight, std=0.02)
+    expected, actual = (_run(each, model, batch) for each in (replace(setup, device="cpu", precision="fp32"), setup))
+    yield from zip((f"{name}, output", f"{name}, gradient"), map(_difference, actual, expected), strict=True)
+
+
+def _run(setup: Setup, model: Any, batch: Any) -> tuple[torch.Tensor, torch.Tensor]:
+    model = copy.deepcopy(model).to(setup.device).eval()
     with setup.autocast():
-        loss = model(**setup.on_device(batch))["loss"]
-    (LOSS_SCALE * loss).backward()
-    return loss.detach(), torch.cat([each.grad.flatten() for each in model.parameters() if each.grad is not None])
-
-
-@torch.no_grad()
-def _output(setup: Setup, model: Any) -> torch.Tensor:
-    ids = torch.randint(5, 5000, (32, 24), generator=torch.Generator().manual_seed(0))
-    batch = {"input_ids": ids, "attention_mask": (torch.arange(24) < 8 + torch.arange(32)[:, None] // 2).long()}
-    if "MultipleChoice" in type(model).__name__:
-        batch = {name: each.unflatten(0, (-1, 4)) for name, each in batch.items()}
-    with setup.autocast():
-        return model.to(setup.device)(**setup.on_device(batch))[0]
+        output = next(iter(model(**setup.on_device(batch)).values())).float()
+    direction = torch.randn(output.shape, generator=torch.Generator().manual_seed(0)).to(setup.device)
+    (LOSS_SCALE * (output * direction).sum() / output.numel() ** 0.5).backward()
+    return output.detach(), torch.cat([each.grad.flatten() for each in model.parameters() if each.grad is not None])
 
 
 def _difference(actual: torch.Tensor, expected: torch.Tensor) -> float:
@@ -87,7 +88,7 @@ def main(argv: list[str] | None = None) -> int:
     parser.add_argument("--layers", type=int, default=12)
     parser.add_argument("--width", type=int, default=768)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--size", type=float, default=4.0, help="Scales the work of a round.")
+    parser.add_argument("--size", type=float, default=2.0, help="Scales the work of a round.")
     flags = parser.parse_args(argv)
     # With several in sight, `Trainer` would use them all.
     os.environ.setdefault("CUDA_VISIBLE_DEVICES", "0")
@@ -106,11 +107,11 @@ def main(argv: list[str] | None = None) -> int:
             for name, difference in differences(replace(setup, precision=precision)):
                 failures += (is_off := difference > TOLERANCES[precision])
                 print(f"{precision} {name}: {difference:.1e} from the CPU{', TOO FAR' if is_off else ''}", flush=True)
+        print(f"{failures} checks failed" if failures else "All checks passed", flush=True)
         if not importlib.util.find_spec("adapters"):
             print(f"Left out without the `adapters` extra: {', '.join(NEED_ADAPTERS)}")
             flags.only = [name for name in flags.only if name not in NEED_ADAPTERS]
         run(replace(setup, precision=flags.precisions[-1]), flags.only)
-    print(f"{failures} checks failed" if failures else "All checks passed")
     return int(failures > 0)
 
 

@@ -51,5 +51,5 @@ def test_the_gpu_script_passes_on_the_cpu_in_half_precision():
     small = ["--layers", 2, "--width", 64, "--rounds", 1, "--size", 0.01, "--only", "fusion", "adapter"]
     printed = printed_by("gpu", "--device", "cpu", "--precisions", "bf16", *small)
     differences = list(map(float, re.findall(r"(\S+) from the CPU", printed)))
-    assert len(differences) == 3 * 2 + 3 * 6
+    assert len(differences) == 2 * (3 + 3 * 6)
     assert min(differences) > 0

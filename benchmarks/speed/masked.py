@@ -17,7 +17,7 @@ Trainers = Callable[[int], Any]
 
 
 def long_answer(setup: Setup) -> None:
-    """The peer reads whole sentences, as a user would give them. We crop them by default, so both ways are timed."""
+    """Cropping is our default, and no part of the peer. Only the first two pairs read the same tokens."""
     whole = transformers.AutoConfig.from_pretrained(setup.chinese).max_position_embeddings // 2
 
     def trainer(context: int | None, number: int) -> Any:
@@ -32,9 +32,9 @@ def long_answer(setup: Setup) -> None:
         return {"input_ids": [max(token, 1) for token in example.input_ids], "labels": labels}
 
     cropped, uncropped = partial(trainer, None), partial(trainer, whole)
-    _compare(setup, "long-answer training", cropped, uncropped, row)
-    _compare(setup, "long-answer training, neither side cropped", uncropped, uncropped, row)
+    _compare(setup, "long-answer training, whole sentences", uncropped, uncropped, row)
     _compare(setup, "long-answer training, both sides cropped", cropped, cropped, row)
+    _compare(setup, "long-answer training, only ours cropped", cropped, uncropped, row)
 
 
 def structure(setup: Setup) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import os
 import tempfile
 import time
 from collections.abc import Callable
@@ -36,8 +35,6 @@ class Setup:
 
     def settings(self, **own: Any) -> dict[str, Any]:
         """For our configs and the peers' `TrainingArguments` alike."""
-        # transformers 4 leaves the last run's precision here.
-        os.environ.pop("ACCELERATE_MIXED_PRECISION", None)
         quiet = {"report_to": "none", "save_strategy": "no", "disable_tqdm": True}
         machine = {"use_cpu": self.device == "cpu", **{name: self.precision == name for name in DTYPES}}
         return {"output_dir": tempfile.mkdtemp(dir=self.scratch), "num_train_epochs": 1, **quiet, **machine, **own}

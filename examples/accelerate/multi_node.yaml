@@ -1,5 +1,6 @@
 # Run the same command on each machine, with its own --machine_rank and the first one's --main_process_ip.
-# All machines must see the same --output_dir.
+# All machines must see the same --output_dir. Where a machine's name resolves to its loopback address, set
+# GLOO_SOCKET_IFNAME to its network interface, as you would NCCL_SOCKET_IFNAME.
 compute_environment: LOCAL_MACHINE
 distributed_type: MULTI_GPU
 num_machines: 2

@@ -33,7 +33,8 @@ def note_write(event, args):
 
 
 def note_step(handler, args, state, control):
-    notes["steps"].append([args.world_size, "DTensor" in {type(each).__name__ for each in handler.model.parameters()}])
+    is_sharded = "FSDPBertLayer" in {type(each).__name__ for each in handler.model.modules()}
+    notes["steps"].append([args.world_size, is_sharded])
     if len(notes["steps"]) == job.get("stop_at"):
         signal.raise_signal(signal.SIGTERM)
     return control

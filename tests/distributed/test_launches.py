@@ -89,11 +89,12 @@ def with_all_methods(backbone, folder):
 
 
 @pytest.fixture(scope="module")
-def one_machine(tiny_bert, tmp_path_factory):
+def one_machine(tiny_bert, graph_run, tmp_path_factory):
     jobs = with_all_methods(tiny_bert, tmp_path_factory.mktemp("one_machine"))
     jobs.add("one adapter", "adapter_fusion", *SGD, "--num_groups", 1)
     for stop_at in (5, None):
         jobs.add("stopped", "adapter_fusion", *SGD, "--num_groups", 2, stop_at=stop_at)
+    jobs.add("fusion", "finetune", *SGD, "--model_name_or_path", graph_run.args.output_dir)
     return jobs.launch("multi_gpu.yaml")
 
 
@@ -104,13 +105,15 @@ def two_machines(tiny_bert, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def sharded(tiny_bert, tmp_path_factory):
+def sharded(tiny_bert, graph_run, tmp_path_factory):
     jobs = with_all_methods(tiny_bert, tmp_path_factory.mktemp("sharded"))
     jobs.add("lamb", "structure", "--lamb", "true")
     for job in ("long_answer", "finetune"):
         jobs.add(f"unbroken {job}", job)
         for stop_at in (7, None):
             jobs.add(f"stopped {job}", job, stop_at=stop_at)
+    jobs.add("fusion", "finetune", *SGD, "--model_name_or_path", graph_run.args.output_dir)
+    jobs.add("bf16", "structure", *SGD, "--bf16", "true")
     return jobs.launch("fsdp.yaml")
 
 
@@ -144,6 +147,18 @@ def test_fsdp_equals_one_process(sharded, name):
     assert all(is_sharded for notes in sharded.notes[name] for _, is_sharded in notes["steps"])
     sharded.assert_equals_one_process(name)
     sharded.assert_each_file_is_written_once(name)
+
+
+def test_fsdp_tunes_a_fusion_as_two_plain_processes_do(sharded, one_machine):
+    assert sharded.notes["fusion"][0]["steps"] == [[2, True]] * 12
+    weights = (load_file(each.folder / "fusion" / "model.safetensors") for each in (sharded, one_machine))
+    torch.testing.assert_close(*weights, atol=2e-5, rtol=0)
+
+
+def test_fsdp_computes_in_bf16_and_keeps_float32_weights(sharded):
+    half, full = (load_file(sharded.folder / name / "model.safetensors") for name in ("bf16", "structure"))
+    torch.testing.assert_close(half, full, atol=0.02, rtol=0)
+    assert any(not torch.equal(half[name], full[name]) for name in full)
 
 
 @pytest.mark.parametrize("job", ["long_answer", "finetune"])

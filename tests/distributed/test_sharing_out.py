@@ -32,7 +32,10 @@ def test_fillers_make_up_the_last_batches_and_are_dropped():
     assert collate([None, None]) == {"rows": ["any"], IS_FILLER: True}
 
 
-def test_a_folder_that_another_machine_cannot_see_is_refused(make_trainer, monkeypatch):
-    monkeypatch.setattr("knowfuse.training.resuming.gather_object", lambda own: [*own, False])
-    with pytest.raises(InputError, match="some machines cannot see it"):
+@pytest.mark.parametrize(
+    ("other", "message"), [(False, "some machines cannot see it"), (True, "only some of the GPUs")]
+)
+def test_a_machine_without_the_folder_or_with_another_precision_is_refused(make_trainer, monkeypatch, other, message):
+    monkeypatch.setattr("knowfuse.training.resuming.gather_object", lambda own: [*own, other])
+    with pytest.raises(InputError, match=message):
         make_trainer(SENSES).train()

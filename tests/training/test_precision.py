@@ -26,6 +26,7 @@ def environment():
         (7, {"bf16": False}, "no", None),
         (7, {"fp16": False}, "no", None),
         (8, {}, "fp16", "fp16"),
+        (8, {"bf16": False}, "bf16", None),
         (8, {"bf16": True}, "fp16", "bf16"),
     ],
 )
@@ -43,6 +44,10 @@ def test_the_precision_follows_the_gpu_unless_it_is_chosen(environment, generati
     ):
         args = Arguments("out", **given)
     assert (args.bf16, args.fp16) == (expected == "bf16", expected == "fp16")
+
+
+def test_a_runs_precision_is_not_left_for_the_next(make_trainer):
+    assert [make_trainer(SENSES, bf16=each).accelerator.mixed_precision for each in (True, False)] == ["bf16", "no"]
 
 
 def test_a_resumed_run_has_the_loss_scale_that_it_had_reached(make_trainer, tmp_path):

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
 import torch
+from accelerate.utils import patch_environment
 from transformers import TrainingArguments
 from transformers.integrations.fsdp import is_fsdp_enabled as loads_weights_once
 
@@ -57,18 +59,20 @@ class Arguments(Checked, TrainingArguments):
         self._settle_precision()
         self.has_default_warmup = self.warmup_steps is None
         self.warmup_steps = self.warmup_steps or 0
-        super().__post_init__()
+        with self.announcing_precision():
+            super().__post_init__()
         self.require(not loads_weights_once(), "fsdp_cpu_ram_efficient_loading", "false: each process runs the probe")
 
     def _settle_precision(self) -> None:
-        launched = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
-        if launched != "no" and not (self.bf16 or self.fp16):
-            # `Trainer` follows the launcher, so the report should say so.
-            self.bf16, self.fp16 = launched == "bf16", launched == "fp16"
-        elif self.bf16 is None and not self.fp16:
-            fastest = _fastest_precision(self.use_cpu)
-            self.bf16, self.fp16 = fastest == "bf16", fastest == "fp16" and self.fp16 is None
+        if self.bf16 is None and not self.fp16:
+            launched = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
+            default = _fastest_precision(self.use_cpu) if launched == "no" else launched
+            self.bf16, self.fp16 = default == "bf16", default == "fp16" and self.fp16 is None
         self.bf16, self.fp16 = bool(self.bf16), bool(self.fp16)
+
+    def announcing_precision(self) -> AbstractContextManager[None]:
+        """transformers passes it on through the environment, where version 4 would leave it for the next run."""
+        return patch_environment(accelerate_mixed_precision="bf16" if self.bf16 else "fp16" if self.fp16 else "no")
 
     def get_warmup_steps(self, num_training_steps: int) -> int:
         asked = super().get_warmup_steps(num_training_steps)

@@ -24,6 +24,7 @@ from ..errors import InputError
 from ..faults import Stopped
 from .progress import load_progress, save_progress
 from .sharding import ShardingTrainer, gathered, sharded_like
+from .trainer import check_finite
 from .workspace import Workspace, is_unfinished
 
 logger = logging.getLogger(__name__)
@@ -52,7 +53,7 @@ class ResumingTrainer(ShardingTrainer):
     def train(self) -> TrainOutput:
         """Returns the whole run's loss and time. The progress stays until the model is saved."""
         with self.workspace.held(), self._deferring_signals():
-            self.require_shared_folder()
+            self.check_machines()
             self._resumed = load_progress(self.progress_file) if self.progress_file.exists() else {}
             self._loss_sum = torch.tensor(self._resumed.get("loss_sum", 0.0), device=self.args.device)
             self._saved_at = time.perf_counter()
@@ -67,11 +68,14 @@ class ResumingTrainer(ShardingTrainer):
             loss = self._mean_loss_sum() / max(steps, 1)
             return TrainOutput(steps, loss, {"train_runtime": seconds, "train_loss": loss})
 
-    def require_shared_folder(self) -> None:
-        """Every process reads the progress there. One that saw none would start over, while the others go on."""
+    def check_machines(self) -> None:
         self.accelerator.wait_for_everyone()
+        # One that saw no progress would start over, while the others go on.
         if not all(gather_object([self.workspace.folder.is_dir()])):
             raise InputError(f"{self.args.output_dir}: some machines cannot see it; choose a folder that all share")
+        # Scaled gradients would be averaged with unscaled ones.
+        if len(set(gather_object([self.args.fp16]))) > 1:
+            raise InputError("only some of the GPUs lack bfloat16; give all machines --fp16, or --bf16 false")
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         ends_the_run = Path(output_dir or self.args.output_dir) == self.workspace.output_dir
@@ -126,8 +130,7 @@ class ResumingTrainer(ShardingTrainer):
             raise Stopped(number, self.state.global_step)
 
     def _save_progress(self, is_over: bool) -> None:
-        self.check_weights_are_finite()
-        progress = {
+        progress: dict[str, Any] = {
             "state": asdict(self.state),
             "weights": self._trainable(),
             "loss_sum": self._mean_loss_sum(),
@@ -137,6 +140,7 @@ class ResumingTrainer(ShardingTrainer):
         if not is_over:
             progress |= {name: each.state_dict() for name, each in self._stateful().items()}
         progress = gathered(progress)
+        check_finite(progress["weights"].values())
         if self.args.should_save:
             save_progress(self.progress_file, progress)
         self._saved_at = time.perf_counter()

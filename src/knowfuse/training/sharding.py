@@ -14,6 +14,7 @@ from torch.utils._pytree import tree_map_only
 from transformers import TrainerCallback
 
 from ..errors import InputError
+from ..modeling.adapter_layers import Fusion
 from .trainer import ExamplesTrainer
 
 
@@ -44,10 +45,6 @@ class ShardingTrainer(ExamplesTrainer):
     def save_model(self, *args: Any, **kwargs: Any) -> None:
         with self.unsharded():
             super().save_model(*args, **kwargs)
-
-    def check_weights_are_finite(self) -> None:
-        with self.unsharded():
-            super().check_weights_are_finite()
 
     @contextmanager
     def unsharded(self) -> Iterator[None]:
@@ -95,8 +92,11 @@ def sharded_like(weight: torch.Tensor, state: dict[str, Any]) -> dict[str, Any]:
 
 def _sharded(model: Any, plugin: Any) -> Any:
     """Layer by layer. accelerate would also set the embeddings apart, whose weights our losses read."""
-    offload = plugin.cpu_offload or OffloadPolicy()
-    for module in model.modules():
-        if type(module).__name__ in model._no_split_modules and not hasattr(module, "word_embeddings"):
-            fully_shard(module, reshard_after_forward=plugin.reshard_after_forward, offload_policy=offload)
+    offload, modules = plugin.cpu_offload or OffloadPolicy(), list(model.modules())
+    layers = {name for module in modules for name in getattr(module, "_no_split_modules", None) or ()}
+    # A fusion's penalty reads its weights once all layers have run.
+    reshards = plugin.reshard_after_forward and not any(isinstance(module, Fusion) for module in modules)
+    for module in modules:
+        if type(module).__name__ in layers and not hasattr(module, "word_embeddings"):
+            fully_shard(module, reshard_after_forward=reshards, offload_policy=offload)
     return fully_shard(model, offload_policy=offload)

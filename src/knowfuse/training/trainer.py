@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -40,9 +41,9 @@ class ExamplesTrainer(Trainer):
         """All that a run has to compute."""
         return [self.train_dataset.workload(self.args)]
 
-    def check_weights_are_finite(self) -> None:
-        if not all(parameter.isfinite().all() for parameter in self.model.parameters() if parameter.requires_grad):
-            raise InputError("training diverged, so its weights were not saved; lower --learning_rate")
+    def create_accelerator_and_postprocess(self) -> None:
+        with self.args.announcing_precision():
+            super().create_accelerator_and_postprocess()
 
     def environment(self) -> dict[str, Any]:
         device = self.args.device
@@ -77,11 +78,16 @@ class ExamplesTrainer(Trainer):
         (folder / TRAINING_ARGS_NAME).unlink(missing_ok=True)
 
     def _save(self, output_dir: str | None = None, state_dict: Any = None) -> None:
-        self.check_weights_are_finite()
+        check_finite(weight for weight in self.model.parameters() if weight.requires_grad)
         # transformers 5 calls this in every process.
         if self.args.should_save:
             with whole_model(output_dir or self.args.output_dir) as folder:
                 self.write_model(folder, state_dict)
+
+
+def check_finite(weights: Iterable[torch.Tensor]) -> None:
+    if not all(weight.isfinite().all() for weight in weights):
+        raise InputError("training diverged, so its weights were not saved; lower --learning_rate")
 
 
 class _EpochTeller(TrainerCallback):

@@ -116,8 +116,9 @@ def _triples(
 ) -> tuple[pa.Table, np.ndarray]:
     """A row reads CUI2, RELA, CUI1. Returns the triples, as numbers into `ids`, and their lines."""
     heads, relations, tails, lines, lines_read = [], [], [], [], 0
-    for batch in read_rrf(path, "MRREL", ["CUI1", "REL", "CUI2", "RELA", "SAB", "SUPPRESS"], options.encoding):
-        # One lookup for both columns, since each builds a hash table of all concepts.
+    blocks = read_rrf(path, "MRREL", ["CUI1", "REL", "CUI2", "RELA", "SAB", "SUPPRESS"], options.encoding)
+    # Each lookup builds a hash table of all concepts, so it takes both columns, and at least as many rows.
+    for batch in _joined(blocks, len(ids)):
         ends = pc.index_in(pa.concat_arrays([batch["CUI2"], batch["CUI1"]]), ids).fill_null(-1).to_numpy()
         head, tail = ends.reshape(2, -1)
         relation = pc.if_else(pc.equal(batch["RELA"], ""), batch["REL"], batch["RELA"])
@@ -141,6 +142,14 @@ def _triples(
         relations.append(relation.filter(is_kept).dictionary_encode())
     head, tail = (pa.DictionaryArray.from_arrays(np.concatenate(each), ids) for each in (heads, tails))
     return pa.table({"head": head, "relation": pa.chunked_array(relations), "tail": tail}), np.concatenate(lines)
+
+
+def _joined(blocks: Iterator[pa.RecordBatch], fewest_rows: int) -> Iterator[pa.RecordBatch]:
+    for first in blocks:
+        held = [first]
+        while sum(map(len, held)) < fewest_rows and (block := next(blocks, None)) is not None:
+            held.append(block)
+        yield from pa.Table.from_batches(held).combine_chunks().to_batches() if len(held) > 1 else held
 
 
 def _types(folder: Path, options: GraphOptions) -> pa.Table:

@@ -3,6 +3,7 @@ from __future__ import annotations
 import copy
 import logging
 import zlib
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -124,7 +125,7 @@ class AdapterFusionTrainer(InfusionTrainer):
     def train(self) -> TrainOutput:
         """Train each adapter that the output folder does not hold yet, and save it there."""
         with self.workspace.held():
-            self.require_shared_folder()
+            self.check_machines()
             records = {name: restore_group(self.args.output_dir, self.model.bert, name) for name in self.groups}
             self.accelerator.wait_for_everyone()
             waiting = [name for name, record in records.items() if not record]
@@ -146,6 +147,7 @@ class AdapterFusionTrainer(InfusionTrainer):
         """A process that is alone accumulates the others' batches too, so each adapter gets the same steps."""
         encoder, args, is_quiet = self.model.bert, copy.copy(self.args), not self.is_world_process_zero()
         args.gradient_accumulation_steps *= args.world_size
+        args.report_to = [] if is_quiet else args.report_to
         loads = {name: self._workloads_of(self.groups[name])[0] for name in names}
         together, shares = share_out(
             {name: load.inputs * load.mean_length for name, load in loads.items()}, args.world_size
@@ -155,10 +157,11 @@ class AdapterFusionTrainer(InfusionTrainer):
             f"{args.world_size} processes train {len(together)} adapters together, and {sum(map(len, shares))} side by "
             "side. Only the first process's progress is shown."
         )
-        records = {name: self._teach(name, self.args) for name in together}
-        with pooling_results() as results, as_only_process():
+        with pooling_results() if any(shares) else nullcontext({}) as results:
+            records = {name: self._teach(name, self.args) for name in together}
             for name in own:
-                record = self._teach(name, args, is_quiet)
+                with as_only_process():
+                    record = self._teach(name, args, is_quiet)
                 results[name] = (
                     record,
                     {key: each.cpu() for key, each in encoder.adapters_of(name).state_dict().items()},
