@@ -21,6 +21,8 @@ from .trainer import ExamplesTrainer
 class ShardingTrainer(ExamplesTrainer):
     """Trains a sharded copy of the model, while the whole one waits in the CPU's memory."""
 
+    is_fsdp_enabled: bool
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if self.is_deepspeed_enabled or (self.is_fsdp_enabled and not self.accelerator.is_fsdp2):

@@ -157,15 +157,14 @@ class AdapterFusionTrainer(InfusionTrainer):
             f"{args.world_size} processes train {len(together)} adapters together, and {sum(map(len, shares))} side by "
             "side. Only the first process's progress is shown."
         )
-        with pooling_results() if any(shares) else nullcontext({}) as results:
+        pool: Any = pooling_results() if any(shares) else nullcontext({})
+        with pool as results:
             records = {name: self._teach(name, self.args) for name in together}
             for name in own:
                 with as_only_process():
                     record = self._teach(name, args, is_quiet)
-                results[name] = (
-                    record,
-                    {key: each.cpu() for key, each in encoder.adapters_of(name).state_dict().items()},
-                )
+                weights = encoder.adapters_of(name).state_dict()
+                results[name] = record, {key: each.cpu() for key, each in weights.items()}
         for name, (record, weights) in results.items():
             encoder.adapters_of(name).load_state_dict(weights)
             records[name] = record
