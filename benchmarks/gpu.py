@@ -81,9 +81,13 @@ def _difference(actual: torch.Tensor, expected: torch.Tensor) -> float:
 def main(argv: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cuda", choices=["cuda", "cpu"], help="cpu tries out the script itself.")
-    parser.add_argument("--precisions", nargs="+", choices=TOLERANCES, default=list(TOLERANCES))
+    parser.add_argument("--precisions", nargs="+", choices=TOLERANCES, default=list(TOLERANCES), help="Default: all.")
     parser.add_argument(
-        "--only", nargs="*", choices=WORK, default=[name for name in WORK if name not in ("umls", "start")]
+        "--only",
+        nargs="*",
+        choices=WORK,
+        default=[name for name in WORK if name not in ("umls", "start")],
+        help="The benchmarks to run. With no name, none.",
     )
     parser.add_argument("--layers", type=int, default=12)
     parser.add_argument("--width", type=int, default=768)
@@ -104,11 +108,12 @@ def main(argv: list[str] | None = None) -> int:
         data = made_up.write_data(Path(scratch, "data"), round(300 + 1000 * flags.size))
         setup = Setup(data, model, model, flags.rounds, flags.size, Path(scratch), flags.device)
         for precision in flags.precisions:
+            print(f"{precision} may differ by {TOLERANCES[precision]}")
             for name, difference in differences(replace(setup, precision=precision)):
                 failures += (is_off := difference > TOLERANCES[precision])
-                print(f"{precision} {name}: {difference:.1e} from the CPU{', TOO FAR' if is_off else ''}", flush=True)
+                print(f"{precision} {name}: {difference:.1e} from the CPU, {'TOO FAR' if is_off else 'ok'}", flush=True)
         print(f"{failures} checks failed" if failures else "All checks passed", flush=True)
-        if not importlib.util.find_spec("adapters"):
+        if set(flags.only) & set(NEED_ADAPTERS) and not importlib.util.find_spec("adapters"):
             print(f"Left out without the `adapters` extra: {', '.join(NEED_ADAPTERS)}")
             flags.only = [name for name in flags.only if name not in NEED_ADAPTERS]
         run(replace(setup, precision=flags.precisions[-1]), flags.only)

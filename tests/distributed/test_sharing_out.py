@@ -1,4 +1,5 @@
 from random import Random
+from unittest.mock import Mock
 
 import pytest
 
@@ -39,3 +40,10 @@ def test_a_machine_without_the_folder_or_with_another_precision_is_refused(make_
     monkeypatch.setattr("knowfuse.training.resuming.gather_object", lambda own: [*own, other])
     with pytest.raises(InputError, match=message):
         make_trainer(SENSES).train()
+
+
+def test_a_process_whose_peer_has_refused_ends_with_one_line(make_trainer):
+    trainer = make_trainer(SENSES)
+    trainer.accelerator.wait_for_everyone = Mock(side_effect=RuntimeError("Connection closed by peer"))
+    with pytest.raises(InputError, match=r"another process has stopped.*closed by peer"):
+        trainer.train()

@@ -69,7 +69,11 @@ class ResumingTrainer(ShardingTrainer):
             return TrainOutput(steps, loss, {"train_runtime": seconds, "train_loss": loss})
 
     def check_machines(self) -> None:
-        self.accelerator.wait_for_everyone()
+        try:
+            self.accelerator.wait_for_everyone()
+        except RuntimeError as error:
+            # Only the first process checks the folder, and so it may have refused alone.
+            raise InputError(f"another process has stopped, or cannot be reached: {error}") from error
         # One that saw no progress would start over, while the others go on.
         if not all(gather_object([self.workspace.folder.is_dir()])):
             raise InputError(f"{self.args.output_dir}: some machines cannot see it; choose a folder that all share")

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import copy
+import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -16,6 +18,8 @@ from transformers import TrainerCallback
 from ..errors import InputError
 from ..modeling.adapter_layers import Fusion
 from .trainer import ExamplesTrainer
+
+logger = logging.getLogger(__name__)
 
 
 class ShardingTrainer(ExamplesTrainer):
@@ -31,6 +35,8 @@ class ShardingTrainer(ExamplesTrainer):
         if self.shards:
             self._use(self._whole.to(self.args.device))
             self.callback_handler.callbacks.insert(0, _WholeAtTheEnd(self))
+        elif os.environ.get("ACCELERATE_USE_FSDP") == "true":
+            logger.info("FSDP is off, since accelerate uses it only on GPUs.")
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
         if self.shards:

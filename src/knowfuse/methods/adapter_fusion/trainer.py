@@ -153,10 +153,11 @@ class AdapterFusionTrainer(InfusionTrainer):
             {name: load.inputs * load.mean_length for name, load in loads.items()}, args.world_size
         )
         own = shares[args.process_index]
-        logger.info(
-            f"{args.world_size} processes train {len(together)} adapters together, and {sum(map(len, shares))} side by "
-            "side. Only the first process's progress is shown."
-        )
+        if side_by_side := sum(map(len, shares)):
+            logger.info(
+                f"{args.world_size} processes train {side_by_side} adapters side by side. Only the first one's are "
+                "shown, and it then waits for the others."
+            )
         pool: Any = pooling_results() if any(shares) else nullcontext({})
         with pool as results:
             records = {name: self._teach(name, self.args) for name in together}
