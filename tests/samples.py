@@ -40,6 +40,21 @@ TRIPLES = [
         (f"{filler} {drug}", "Drug", "notice", "night", "Sign"),
     ]
 ]
+ENTITIES = [
+    {
+        "name": name,
+        "type": kind,
+        "description": f"a {kind.lower()} of the {name.split()[-1][:3]} {at}",
+        "aliases": f"x{at}",
+    }
+    for at, (name, kind) in enumerate(
+        {row[end]: row[f"{end}_type"] for row in TRIPLES for end in ("head", "tail")}.items()
+    )
+]
+MENTIONS = [
+    f"The {row['head']} and {row['tail']}, {filler} in the night."
+    for row, filler in zip(TRIPLES, itertools.cycle(FILLERS[:3]))
+]
 # The label follows from the context's last word.
 QUESTIONS = [
     {"question": f"treat {disease} {filler}?", "context": f"the {sign} and the {cue}", "label": label}

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from knowfuse import Corpus, Graph, Lexicon, StructureTable, TaskData
+from knowfuse import Corpus, Graph, KnowledgeBase, Lexicon, StructureTable, TaskData
 from knowfuse.knowledge.options import FileOptions
 from knowfuse.knowledge.queries import read_queries
 from knowfuse.tasks.readers.terms import read_terms
@@ -39,6 +39,11 @@ def _nodes(path):
     return read.in_words(read.triples), None
 
 
+def _entities(path):
+    read = KnowledgeBase.load(path)
+    return read.entities.to_pylist(), read.summary()
+
+
 def _task(path):
     data = TaskData.load(path)
     rows = [(row.text, row.pair, row.options, data.task.reference(row)) for row in data.splits["train"].rows]
@@ -69,6 +74,7 @@ READERS = {
     ),
     "triples": Reader("head relation tail", "头实体 关系 尾实体", lambda at, name, text: [text, "is", name], _graph),
     "nodes": Reader("id name description", "编号 名称 描述", lambda at, name, text: [f"n{at}", name, text], _nodes),
+    "entities": Reader("name description", "名称 描述", lambda at, name, text: [name, text], _entities),
     "classes": Reader("text label", "文本 标签", lambda at, name, text: [text, ["NA", "007"][at % 2]], _task),
     "pairs": Reader(
         "sentence1 sentence2 score", "句子1 句子2 分数", lambda at, name, text: [text, name, f"{at}.5"], _task

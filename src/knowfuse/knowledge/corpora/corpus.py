@@ -18,6 +18,7 @@ from ..readers import is_path
 from ..readers.frames import numbered
 from ..records import clean, is_chinese
 from ..skips import Skips
+from .links import LinkedText, linked_text
 from .options import CorpusOptions
 from .streams import Rows, Unreadable, file_rows, hub_rows, is_readable
 
@@ -97,6 +98,8 @@ class Corpus:
             self.used += 1
             self.characters += len(text)
             digest.update(f"{len(text)} {text}".encode())
+            if isinstance(text, LinkedText):
+                digest.update(repr(text.links).encode())
             yield text
             if self.characters >= (self.options.max_corpus_characters or float("inf")):
                 break
@@ -109,7 +112,8 @@ class Corpus:
                 self.skips.add(str(row), f"{name}, {place}")
                 continue
             columns = columns or self._text_columns(row, f"{name}, {place}")
-            for text in list(filter(None, map(clean, _texts(row, columns)))) or [""]:
+            linked = linked_text(row, columns, f"{name}, {place}")
+            for text in [linked] if linked else list(filter(None, map(clean, _texts(row, columns)))) or [""]:
                 if not text:
                     self.skips.add("no text", f"{name}, {place}")
                 elif _UNDECODED.search(text):
@@ -135,12 +139,21 @@ class Corpus:
         shown = ", ".join(key[:30] for key in list(keys.values())[:NAMES_KEPT])
         raise InputError(f"{place}: no column {missing!r}; name the text's with --text_column, one of: {shown}")
 
+    @property
+    def name(self) -> str:
+        return self.sources[0][0]
+
+    def require_text(self) -> None:
+        """After a pass."""
+        if not self.used:
+            raise InputError(f"{self.name}: the corpus has no text ({self.skips or 'it is empty'})")
+
     def require_chinese(self, counts: Mapping[str, int]) -> None:
         """`counts` are those of the characters that were read."""
         if not any(map(is_chinese, counts)):
             why = f"skipped rows: {self.skips}" if self.skips.counts else f"{self.characters:,} characters were read"
             raise InputError(
-                f"{self.sources[0][0]}: the corpus has no Chinese in it ({why}); "
+                f"{self.name}: the corpus has no Chinese in it ({why}); "
                 "if it should, check --corpus_encoding and --text_column"
             )
 

@@ -23,19 +23,21 @@ _BETWEEN_WORDS = re.compile(r"_| - |(?<=[a-z]{2})(?=[A-Z][a-z])")
 _ARROWS = re.compile(r" ([<>]) ([^<>]+) \1 ")
 
 
-def assemble(parts: list[GraphPart]) -> Graph:
+def assemble(parts: list[GraphPart], keeps_lone_entities: bool) -> Graph:
+    """Lone entities are those in no triple. With them, a source needs no triples at all."""
     skips = Skips()
     for part in parts:
         skips.extend(part.skips)
     last_resort = (Node(*named) for part in parts for named in part.default_names.items())
     nodes = pa.concat_tables([*(part.nodes for part in parts), text_table(Node._fields, last_resort)])
-    ids = _sorted_values(part.triples[column] for part in parts for column in ("head", "tail"))
+    ends = [part.triples[column] for part in parts for column in ("head", "tail")]
+    ids = _sorted_values([*ends, *[nodes["id"]] * keeps_lone_entities])
     names = _first_given(nodes, "name", ids)
     relations, relation_of = _relations_in_words(parts)
     is_named = names.is_valid().to_numpy(zero_copy_only=False)
     has_name_table = any(part.details["role"] == "nodes" and pc.count(part.nodes["name"]).as_py() for part in parts)
 
-    shape = (len(ids), len(relations), len(ids))
+    shape = (len(ids), max(1, len(relations)), len(ids))
     # Each triple as one number, by split. The empty name is for those to train on.
     keys: dict[str, np.ndarray] = {}
     nothing = np.empty(0, np.int64)
@@ -49,12 +51,14 @@ def assemble(parts: list[GraphPart]) -> Graph:
             rows = _keep(skips, part, rows, is_named[heads] & is_named[tails], if_unnamed)
         rows = _new_rows(skips, part, rows, part_keys, keys)
         keys[part.set_aside_as] = np.concatenate([keys.get(part.set_aside_as, nothing), part_keys[rows]])
-    if not len(keys.get("", nothing)):
+    is_a_list = keeps_lone_entities and not any(part.details["role"] == "triples" for part in parts)
+    if not len(keys.setdefault("", nothing)) and not is_a_list:
         raise InputError(f"{', '.join(part.name for part in parts)}: no usable triples ({skips or 'there are none'})")
 
     splits = {name: np.stack(np.unravel_index(np.sort(keys[name]), shape), 1).astype(np.int32) for name in sorted(keys)}
-    used_entities = _renumber(splits.values(), [HEAD, TAIL], len(ids))
-    used_relations = _renumber(splits.values(), [RELATION], len(relations))
+    is_kept = pc.is_in(ids, nodes["id"]).to_numpy(False) if keeps_lone_entities else np.zeros(len(ids), bool)
+    used_entities = _renumber(splits.values(), [HEAD, TAIL], is_kept)
+    used_relations = _renumber(splits.values(), [RELATION], np.zeros(len(relations), bool))
     ids, names = ids.take(used_entities), names.take(used_entities)
     types, entity_types = _types(nodes, ids)
     return Graph(
@@ -66,6 +70,7 @@ def assemble(parts: list[GraphPart]) -> Graph:
         set_aside={name: triples for name, triples in splits.items() if name},
         types=types,
         entity_types=entity_types,
+        aliases=_aliases(nodes, ids, names),
         type_system=next((part.types for part in parts if part.types), TypeSystem()),
         used=sum(map(len, splits.values())) + sum(part.rows_about_nodes for part in parts),
         skips=skips,
@@ -149,9 +154,20 @@ def _types(nodes: pa.Table, ids: pa.Array) -> tuple[list[str], np.ndarray]:
     return types, np.unique(np.stack([_positions(typed["id"], ids), positions], 1), axis=0)
 
 
-def _renumber(splits: Iterable[np.ndarray], columns: list[int], count: int) -> np.ndarray:
-    """Close the gaps that skipped triples left, in place. Returns the old numbers that are still used."""
-    splits, is_used = list(splits), np.zeros(count, bool)
+def _aliases(nodes: pa.Table, ids: pa.Array, names: pa.Array) -> pa.Table:
+    given = nodes.filter(nodes["alias"].is_valid())
+    aliases = pa.table({"entity": pc.index_in(given["id"], ids), "alias": given["alias"]}).drop_null()
+    aliases = aliases.filter(pc.not_equal(aliases["alias"], names.take(aliases["entity"])).fill_null(True))
+    return (
+        aliases.group_by(["entity", "alias"])
+        .aggregate([])
+        .sort_by([(name, "ascending") for name in aliases.column_names])
+    )
+
+
+def _renumber(splits: Iterable[np.ndarray], columns: list[int], is_kept: np.ndarray) -> np.ndarray:
+    """Close the gaps that skipped triples left, in place. Returns the old numbers that are used or kept."""
+    splits, is_used = list(splits), is_kept.copy()
     for triples in splits:
         is_used[triples[:, columns]] = True
     new_numbers = np.cumsum(is_used, dtype=np.int32) - 1

@@ -29,6 +29,7 @@ NODE_COLUMNS = {
     "name": _words("name nodename entityname preferredname preflabel label title text entity node term 名称 实体 名稱"),
     "type": _words("type types nodetype entitytype kind category class semantictype group labels 类型 类别 類型"),
     "description": _words("description definition desc def gloss comment 描述 定义 定義"),
+    "alias": _words("aliases alias synonyms synonym altlabel othernames 别名 別名 同义词"),
 }
 RELATION_NAMES = _words("name relationname label text metaedge relation predicate description 名称 关系")
 RELATION_IDS = ("abbreviation", "relationid")

@@ -16,6 +16,8 @@ from ..readers.json_records import JsonValues, json_table, json_values
 from ..readers.obo_graph import read_obo_graph
 from ..readers.rdf import read_rdf
 from ..readers.umls import read_umls, umls_folders
+from ..readers.wordnet import wordnet_files
+from ..readers.wordnet_graph import read_wordnet_graph
 from ..table import Table
 from .options import GraphOptions
 from .parts import GraphPart
@@ -25,6 +27,7 @@ _WHOLE_GRAPHS: dict[str, Callable[[Path, GraphOptions], GraphPart]] = {
     "ntriples": read_rdf,
     "turtle": read_rdf,
     "umls": read_umls,
+    "wordnet": read_wordnet_graph,
 }
 _PROSE = re.compile("readme|licen[cs]e|citation|changelog|notice|notes")
 
@@ -54,15 +57,15 @@ class Source:
             return None
         if self.is_found and (is_no_data or not path.stat().st_size):
             return None
-        file_format = "umls" if path.is_dir() else format_of(path, options)
+        file_format = (format_by_name(path) or "umls") if path.is_dir() else format_of(path, options)
         if file_format in _WHOLE_GRAPHS:
             return _WHOLE_GRAPHS[file_format](path, options)
         if file_format == "json":
             if is_node_link(values := json_values(path, options)):
                 raise InputError(f"{path.name}: holds both nodes and links; save each list as a file, and give both")
             return json_table(path, values)
-        if not isinstance(table := read_file(path, options), Table):
-            raise InputError(f"{path.name}: {file_format} files are read as a lexicon, not as a graph")
+        table = read_file(path, options)
+        assert isinstance(table, Table)
         return table
 
 
@@ -96,7 +99,7 @@ def _flagged(folders: list[Path], options: GraphOptions) -> Iterator[Source]:
 def _at(path: Path) -> list[Source]:
     # UMLS is one source, whichever of its files are named.
     path = path.parent if ".rrf" in path.name.lower() and path.is_file() else path
-    if not path.is_dir():
+    if not path.is_dir() or wordnet_files(path):
         return [Source(path)]
     if len(releases := umls_folders(path)) > 1:
         raise InputError(f"{path}: holds several UMLS releases; give --knowledge one, such as {releases[-1]}")

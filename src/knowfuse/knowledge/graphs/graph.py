@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from random import Random
-from typing import Any
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +20,7 @@ from .options import GraphOptions
 from .parts import TypeSystem
 
 HEAD, RELATION, TAIL = range(3)
+_Kind = TypeVar("_Kind", bound="Graph")
 
 
 @dataclass(repr=False, eq=False)
@@ -32,6 +34,7 @@ class Graph:
         set_aside: The triples of `dev` and `test` files, none of which is in `triples`.
         types: Each type's name.
         entity_types: `(n, 2)`: an entity and one of its types.
+        aliases: `entity` and one `alias` of it, sorted.
 
     Example:
         >>> graph = Graph.load([{"head": "aspirin", "relation": "treats", "tail": "headache"}])
@@ -39,12 +42,15 @@ class Graph:
         [('aspirin', 'treats', 'headache')]
     """
 
+    options_class: ClassVar[type[GraphOptions]] = GraphOptions
+
     entities: pa.Table
     relations: list[str]
     triples: np.ndarray
     set_aside: dict[str, np.ndarray]
     types: list[str]
     entity_types: np.ndarray
+    aliases: pa.Table
     type_system: TypeSystem
     used: int
     skips: Skips
@@ -52,18 +58,23 @@ class Graph:
     datasets: list[dict[str, Any]] = field(default_factory=list)
 
     @classmethod
-    def load(cls, *sources: Any, **options: Any) -> Graph:
+    def load(cls: type[_Kind], *sources: Any, **options: Any) -> _Kind:
         """Read files, folders, Hub ids or tables in memory as one. `options` are the fields of `GraphOptions`."""
         # Imported here since they build on this module.
         from ..readers import is_path
-        from .assembly import assemble
-        from .sources import read_parts
 
-        settings = GraphOptions(**options)
+        settings = cls.options_class(**options)
         if len(sources) == 1 and isinstance(sources[0], list | tuple) and all(map(is_path, sources[0])):
             sources = tuple(sources[0])
         fetched = fetch(sources, settings.dataset_config, whole_folder=True)
-        return replace(assemble(read_parts(fetched.sources, settings)), datasets=fetched.datasets)
+        return cls(**vars(replace(cls._read(fetched.sources, settings), datasets=fetched.datasets)))
+
+    @staticmethod
+    def _read(sources: Sequence[Any], options: GraphOptions) -> Graph:
+        from .assembly import assemble
+        from .sources import read_parts
+
+        return assemble(read_parts(sources, options), options.is_about_entities)
 
     def __len__(self) -> int:
         return len(self.triples)
@@ -95,12 +106,12 @@ class Graph:
         return replace(self, triples=np.unique(triples, axis=0), set_aside={})
 
     def digest(self) -> str:
-        """The same for two graphs with the same triples, names, descriptions and types."""
+        """The same for two graphs with the same triples, names, descriptions, types and aliases."""
         words = [self.relations, self.types, asdict(self.type_system)]
         digest = hashlib.sha256(json.dumps(words, sort_keys=True, default=sorted).encode())
         for numbers in (self.triples, *self.set_aside.values(), self.entity_types):
             digest.update(numbers.tobytes())
-        for batch in self.entities.to_batches(max_chunksize=100_000):
+        for batch in (batch for table in (self.entities, self.aliases) for batch in table.to_batches(100_000)):
             digest.update(repr(batch.to_pydict()).encode())
         return digest.hexdigest()
 

@@ -1,4 +1,4 @@
-"""Tables that go with triples: the entities' names, types and descriptions, and the relations' names.
+"""Tables that go with triples: the entities' names, types, descriptions and aliases, and the relations' names.
 
 Such a table is known by a column that holds what the triples use.
 """
@@ -17,6 +17,8 @@ from .parts import GraphPart, Node
 
 _KNOWN = {*RELATION_NAMES, *RELATION_IDS, *(name for names in NODE_COLUMNS.values() for name in names)}
 _ROLES = tuple(NODE_COLUMNS)
+# Not the one in "t(9;22)".
+_BETWEEN_VALUES = re.compile(r"\||[;；](?![^(]{0,80}\))")
 
 
 def with_node_header(table: Table, options: GraphOptions) -> Headed:
@@ -57,9 +59,9 @@ def read_nodes(table: Headed, entities: Set[str], options: GraphOptions) -> Grap
 
     nodes: dict[Node, str] = {}
     for row in table.rows:
-        id, name, description = (clean_cell(row.text(roles.get(role))) for role in ("id", "name", "description"))
-        for kind in types_in(row, roles.get("type")) if id in entities else ():
-            nodes.setdefault(Node(id, name or None, kind, description or None), f"{table.name}, {row.place}")
+        if (id := clean_cell(row.text(roles["id"]))) in entities or (id and options.is_about_entities):
+            for node in nodes_in(row, id, roles):
+                nodes.setdefault(node, f"{table.name}, {row.place}")
     check_one_name_each(nodes, "give each entity one name, or name another column with --id_column")
     details = {
         "role": "nodes",
@@ -86,9 +88,15 @@ def read_relations(table: Headed, relations: Set[str]) -> GraphPart:
     return GraphPart(table.name, relation_names=names, details=details)
 
 
-def types_in(row: Row, position: int | None) -> list[str | None]:
+def nodes_in(row: Row, id: str, roles: Mapping[str, int]) -> list[Node]:
+    name, description = (clean_cell(row.text(roles.get(role))) or None for role in ("name", "description"))
+    aliases = [Node(id, alias=alias) for alias in values_in(row, roles.get("alias")) if alias]
+    return [*(Node(id, name, kind, description) for kind in values_in(row, roles.get("type"))), *aliases]
+
+
+def values_in(row: Row, position: int | None) -> list[str | None]:
     """At least one, which is None if the row gives none."""
-    return [clean_cell(each) or None for item in row.items(position) for each in re.split("[|;]", item)] or [None]
+    return [clean_cell(each) or None for item in row.items(position) for each in _BETWEEN_VALUES.split(item)] or [None]
 
 
 def check_one_name_each(nodes: Mapping[Node, str], remedy: str) -> None:

@@ -12,12 +12,13 @@ from ..skips import Skips
 
 
 class Node(NamedTuple):
-    """What is known of an entity. One with several types has several of these."""
+    """What is known of an entity. One with several types or aliases has several of these."""
 
     id: str
     name: str | None = None
     type: str | None = None
     description: str | None = None
+    alias: str | None = None
 
 
 class SemanticNetwork(NamedTuple):

@@ -10,7 +10,7 @@ from ..headed import Headed, clean_cell, squeezed
 from ..skips import Skips
 from ..table import Row, Table
 from .column_names import END_ENDINGS, ENDS, RELATIONS, TRUTH, WEAK_ENDS
-from .node_tables import check_one_name_each, types_in
+from .node_tables import check_one_name_each, values_in
 from .options import GraphOptions
 from .parts import TRIPLE_COLUMNS, GraphPart, Node
 
@@ -78,7 +78,7 @@ def read_triples(table: Headed, options: GraphOptions) -> GraphPart:
             triples.append((head, relation, tail, row.place))
             for end in described:
                 name = clean_cell(row.text(roles.get(f"{end} name"))) or None
-                for kind in types_in(row, roles.get(f"{end} type")):
+                for kind in values_in(row, roles.get(f"{end} type")):
                     nodes.setdefault(Node(head if end == "head" else tail, name, kind), f"{table.name}, {row.place}")
     check_one_name_each(nodes, f"name columns that tell entities apart with {_FLAGS}")
     return GraphPart.of_rows(

@@ -53,7 +53,7 @@ def is_path(source: object) -> bool:
 
 def read_file(path: Path, options: FileOptions) -> Table | Reading:
     if (file_format := format_of(path, options)) in GRAPH_FORMATS:
-        raise InputError(f"{path.name}: holds a graph, which is for --method adapter_fusion")
+        raise InputError(f"{path.name}: holds a graph, which is for --method adapter_fusion or objectives")
     return FORMATS[file_format][0](path, options)
 
 

@@ -17,6 +17,7 @@ from ..records import Attribute, Entry, Reading, Record
 from .files import read_text
 
 CATEGORIES = {"def": "definition", "synonym": "synonym", "comment": "comment", "is_a": "parent"}
+EXACT_SYNONYM = "exact synonym"
 _USED_TAGS = {"id", "name", "is_obsolete", "namespace", "relationship", *CATEGORIES}
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"')
 _TRAILER = re.compile(r"(?:\s\{[^{}=]+=[^{}]*\})?(?:\s!(?:\s.*)?)?$")
@@ -53,6 +54,8 @@ def read_stanzas(path: Path, options: FileOptions) -> dict[str, list[Stanza]]:
                 raise InputError(f"{name}, line {number}: expected 'tag: value'")
             if tag in _USED_TAGS:
                 stanza.tags[tag].append(_value(tag, value.strip(), f"{name}, line {number}"))
+            if tag == "synonym" and _QUOTED.sub("", value, 1).split()[:1] == ["EXACT"]:
+                stanza.tags[EXACT_SYNONYM].append(stanza.tags[tag][-1])
     if not stanzas["Term"]:
         raise InputError(f"{name}: no [Term] stanza; is this an OBO file?")
     return stanzas

@@ -8,7 +8,7 @@ from ..graphs.parts import GraphPart, Node
 from ..options import FileOptions
 from ..records import clean
 from ..skips import Skips
-from .obo import read_stanzas
+from .obo import EXACT_SYNONYM, read_stanzas
 
 
 def read_obo_graph(path: Path, options: FileOptions) -> GraphPart:
@@ -21,6 +21,7 @@ def read_obo_graph(path: Path, options: FileOptions) -> GraphPart:
         is_obsolete = term.first("is_obsolete") == "true"
         if not is_obsolete:
             nodes.append(Node(id, *(clean(term.first(tag)) or None for tag in ("name", "namespace", "def"))))
+            nodes += [Node(id, alias=clean(alias) or None) for alias in term.tags[EXACT_SYNONYM]]
         for link in links:
             if is_obsolete or not id or len(link) < 2:
                 skips.add("obsolete term" if is_obsolete else "link without both ends", f"{path.name}, {place}")

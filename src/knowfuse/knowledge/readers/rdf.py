@@ -22,6 +22,7 @@ _TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 _TEXTS = {
     "name": ("prefLabel", "label", "name", "title"),
     "description": ("definition", "IAO_0000115", "description", "comment"),
+    "alias": ("altLabel", "hasExactSynonym", "alternateName"),
 }
 _SCHEMA_LANGUAGES = (
     "http://www.w3.org/2002/07/owl#",
@@ -63,6 +64,8 @@ def read_rdf(path: Path, options: GraphOptions) -> GraphPart:
 
     entities = sorted({iri for triple in triples for iri in (triple[0], triple[2])} | {iri for _, iri in texts})
     nodes = [Node(iri, given("name", iri), None, given("description", iri)) for iri in entities]
+    for iri in entities:
+        nodes += [Node(iri, alias=text) for is_foreign, *_, text in texts.get(("alias", iri), ()) if not is_foreign]
     return GraphPart.of_rows(
         path.name,
         triples,

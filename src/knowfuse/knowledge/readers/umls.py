@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from ...errors import InputError
 from ..graphs.options import GraphOptions
-from ..graphs.parts import GraphPart, Node, TypeSystem
+from ..graphs.parts import GraphPart, Node, TypeSystem, text_table
 from ..skips import Skips
 from .rrf import find_rrf, read_rrf
 from .semantic_network import find_semantic_network, semantic_groups
@@ -44,14 +44,14 @@ def umls_folders(folder: Path) -> list[Path]:
 def read_umls(folder: Path, options: GraphOptions) -> GraphPart:
     language, skips = (options.language or "ENG").upper(), Skips()
     relations_file = _file(folder, "MRREL")
-    concepts = _preferred_names(_file(folder, "MRCONSO"), language, options)
+    concepts, aliases = _names(_file(folder, "MRCONSO"), language, options)
     ids = concepts["id"].combine_chunks()
     triples, lines = _triples(relations_file, ids, f"concept with no name in {language}", skips, options)
     types = _types(folder, options)
     codes = dict(zip(*(types.group_by(["code", "type"]).aggregate([]).to_pydict().values()), strict=True))
     network = find_semantic_network(folder, options.semantic_network)
-    nodes = pa.concat_tables([concepts, types.drop_columns("code")], promote_options="default")
-    nodes = nodes.append_column("description", pa.nulls(len(nodes), pa.string())).select(Node._fields)
+    tables = [text_table(Node._fields), concepts, types.drop_columns("code"), aliases]
+    nodes = pa.concat_tables(tables, promote_options="default")
     read = {"MRCONSO": True, "MRSTY": len(types), "the Semantic Network": network}
     return GraphPart(
         relations_file.name,
@@ -88,8 +88,8 @@ def _vocabularies(options: GraphOptions) -> list[str]:
     return [name.upper() for each in ([given] if isinstance(given, str) else given) for name in each.split(",") if name]
 
 
-def _preferred_names(path: Path, language: str, options: GraphOptions) -> pa.Table:
-    """Each concept's best name among the wanted atoms: the preferred term, then form, then atom."""
+def _names(path: Path, language: str, options: GraphOptions) -> tuple[pa.Table, pa.Table]:
+    """Each concept's best name among the wanted atoms (the preferred term, then form, then atom), and all of them."""
     atoms, vocabularies, languages = [], set(), set()
     for batch in read_rrf(
         path, "MRCONSO", ["CUI", "LAT", "TS", "STT", "ISPREF", "SAB", "STR", "SUPPRESS"], options.encoding
@@ -107,8 +107,13 @@ def _preferred_names(path: Path, language: str, options: GraphOptions) -> pa.Tab
         raise InputError(f"--umls_sources: {path.name} has no {absent[0]} (it has: {', '.join(sorted(vocabularies))})")
     if language not in languages:
         raise InputError(f"--language: {path.name} has no {language} (it has: {', '.join(sorted(languages))})")
-    best = pa.concat_tables(atoms).group_by("id").aggregate([("name", "min")])
-    return pa.table({"id": best["id"], "name": pc.utf8_slice_codeunits(best["name_min"], 3)})
+    every = pa.concat_tables(atoms)
+    best = every.group_by("id").aggregate([("name", "min")])
+    every = every if options.is_about_entities else every.slice(0, 0)
+    return (
+        pa.table({"id": best["id"], "name": pc.utf8_slice_codeunits(best["name_min"], 3)}),
+        pa.table({"id": every["id"], "alias": pc.utf8_slice_codeunits(every["name"], 3)}),
+    )
 
 
 def _triples(

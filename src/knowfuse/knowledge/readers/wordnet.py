@@ -5,16 +5,32 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from ...errors import InputError
 from ..options import FileOptions
 from ..records import Entry, Reading, Record, Sense
 from .files import read_text
 
-_SYNSET = re.compile(r"\d{8} \d\d [nvasr] (?P<count>[0-9a-f]{2}) (?P<fields>[^|]*)\|(?P<gloss>.*)")
+_SYNSET = re.compile(
+    r"(?P<offset>\d{8}) (?P<file>\d\d) (?P<part>[nvasr]) (?P<count>[0-9a-f]{2}) (?P<fields>[^|]*)\|(?P<gloss>.*)"
+)
+_POINTER = re.compile(r" (\S{1,2}) (\d{8}) ([nvasr]) [0-9a-f]{4}")
 _POSITION_MARKER = re.compile(r"\((?:a|p|ip)\)$")
 # A quotation inside the definition follows a word; an example follows punctuation.
 _FIRST_EXAMPLE = re.compile(r'(?:[;:]|,? e\.g\.,?)\s*(?=")')
+
+
+class Synset(NamedTuple):
+    """`file` numbers the lexicographer's file. Each pointer is a symbol and the id of its target."""
+
+    id: str
+    line: int
+    file: int
+    words: list[str]
+    pointers: list[tuple[str, str]]
+    definition: str
+    examples: list[str]
 
 
 def wordnet_files(path: Path) -> list[Path]:
@@ -25,28 +41,44 @@ def wordnet_files(path: Path) -> list[Path]:
 
 
 def read_wordnet(path: Path, options: FileOptions) -> Reading:
-    return Reading(entry for file in wordnet_files(path) for entry in _entries(file, options))
+    return Reading(
+        Entry(f"{file.name} line {synset.line}", _senses(synset))
+        for file in wordnet_files(path)
+        for synset in synsets_in(file, options)
+    )
 
 
-def _entries(file: Path, options: FileOptions) -> Iterator[Entry]:
+def synsets_in(file: Path, options: FileOptions) -> Iterator[Synset]:
     for number, line in enumerate(read_text(file, options.encoding).splitlines(), 1):
         if not line.strip() or line.startswith("  "):  # The licence is indented.
             continue
-        if not (synset := _SYNSET.match(line)):
+        if not (found := _SYNSET.match(line)):
             raise InputError(f"{file.name}, line {number}: not a WordNet synset")
-        lemmas = synset["fields"].split()[: 2 * int(synset["count"], 16) : 2]
-        words = [_POSITION_MARKER.sub("", lemma).replace("_", " ") for lemma in lemmas]
-        yield Entry(f"{file.name} line {number}", _senses(words, synset["gloss"]))
+        lemmas = found["fields"].split()[: 2 * int(found["count"], 16) : 2]
+        definition, *rest = _FIRST_EXAMPLE.split(found["gloss"], maxsplit=1)
+        yield Synset(
+            _id(found["offset"], found["part"]),
+            number,
+            int(found["file"]),
+            [_POSITION_MARKER.sub("", lemma).replace("_", " ") for lemma in lemmas],
+            [(symbol, _id(offset, part)) for symbol, offset, part in _POINTER.findall(found["fields"])],
+            definition.strip("; "),
+            re.findall(r'"([^"]+)"?', "".join(rest).rstrip()),
+        )
 
 
-def _senses(words: list[str], gloss: str) -> list[Record]:
+def _id(offset: str, part: str) -> str:
+    """Pointers do not tell a satellite (s) from another adjective."""
+    return f"{offset}-{part.replace('s', 'a')}"
+
+
+def _senses(synset: Synset) -> list[Record]:
     """Examples belong to the synset, so each goes to the words that it uses."""
-    definition, *rest = _FIRST_EXAMPLE.split(gloss, maxsplit=1)
-    examples: dict[str, list[str]] = {word: [] for word in words}
-    for example in re.findall(r'"([^"]+)"?', "".join(rest).rstrip()):
-        for word in [word for word in words if _uses(example, word)] or words[:1]:
+    examples: dict[str, list[str]] = {word: [] for word in synset.words}
+    for example in synset.examples:
+        for word in [word for word in synset.words if _uses(example, word)] or synset.words[:1]:
             examples[word].append(example)
-    return [Sense(word, definition.strip("; "), example) for word in words for example in examples[word] or [""]]
+    return [Sense(word, synset.definition, example) for word in synset.words for example in examples[word] or [""]]
 
 
 def _uses(example: str, word: str) -> bool:

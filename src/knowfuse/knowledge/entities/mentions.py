@@ -1,0 +1,97 @@
+"""Finding names in text."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+from ahocorasick_rs import AhoCorasick
+
+# A name in capitals and no longer than this is an acronym, and keeps its case: the gene WAS is not the verb.
+LONGEST_ACRONYM = 5
+# Thai, Lao, Tibetan, Myanmar and Khmer; and from U+2E80 on, Chinese, Japanese and Korean, whose particles attach.
+_UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u2e80-\U0003ffff]")
+_VARIANTS = {"’": "'", "ς": "σ", **dict.fromkeys("-‐‑–", " ")}
+
+
+class Mention(NamedTuple):
+    """`entities` are those that it may mean. `rivals` share its name, and a link has ruled them out.
+
+    `by_name` are those of `entities` that it calls by their own name, and not by an alias. `Linker` fills in both.
+    """
+
+    start: int
+    end: int
+    entities: tuple[int, ...]
+    rivals: tuple[int, ...] = ()
+    by_name: tuple[int, ...] = ()
+
+    @property
+    def span(self) -> range:
+        return range(self.start, self.end)
+
+
+class MentionFinder:
+    """The leftmost and then longest names, as whole words where the script has words, in any case and accents.
+
+    Example:
+        >>> MentionFinder([("fever", 0), ("hay fever", 1), ("Hay-fever", 2)]).find("Hay fever, not feverish")[0][:3]
+        (0, 9, (1, 2))
+    """
+
+    def __init__(self, names: Iterable[tuple[str, int]]) -> None:
+        owners: dict[str, dict[tuple[int, str], None]] = defaultdict(dict)
+        for name, entity in names:
+            if _can_be_found(folded := fold(name).strip()):
+                is_acronym = name.isupper() and len(name) <= LONGEST_ACRONYM and _is_word_part(folded[0])
+                owners[folded][entity, name if is_acronym else ""] = None
+        self._names, self._owners = list(owners), list(map(tuple, owners.values()))
+        self._automaton = AhoCorasick(self._names, store_patterns=False)
+
+    def find(self, text: str) -> list[Mention]:
+        folded, mentions, free_from = fold(text), [], 0
+        # Overlapping, since the longest name at a place may end inside a word where a shorter one does not.
+        found = self._automaton.find_matches_as_indexes(folded, overlapping=True)
+        for start, minus_end, name in sorted((start, -end, name) for name, start, end in found):
+            if start < free_from or is_inside_word(folded, start) or is_inside_word(folded, end := -minus_end):
+                continue
+            meant = {entity for entity, acronym in self._owners[name] if not acronym or text[start:end].isupper()}
+            if meant:
+                mentions.append(Mention(start, free_from := end, tuple(sorted(meant))))
+        return mentions
+
+    def named(self, name: str) -> tuple[int, ...]:
+        """The entities that have just this name."""
+        return next((each.entities for each in self.find(name) if each.end - each.start == len(name)), ())
+
+
+def fold(text: str) -> str:
+    """Without case, accents, hyphens or full-width forms, and of the same length, so that places carry over."""
+    return text.lower().replace("-", " ") if text.isascii() else "".join(map(_fold_character, text))
+
+
+def is_inside_word(text: str, at: int) -> bool:
+    return 0 < at < len(text) and _is_word_part(text[at - 1]) and _is_word_part(text[at])
+
+
+def _can_be_found(name: str) -> bool:
+    """A single letter, a number or a sign would match everywhere."""
+    return any(map(str.isalpha, name)) and (len(name) > 1 or not _is_word_part(name))
+
+
+@cache
+def _is_word_part(character: str) -> bool:
+    return unicodedata.category(character)[0] in "LMN" and not _UNSPACED.match(character)
+
+
+@cache
+def _fold_character(character: str) -> str:
+    base, *marks = list(unicodedata.normalize("NFKD", character))
+    # Only on Latin letters: the marks of kana or Cyrillic make another letter.
+    is_plain = not marks or (base.isascii() and all(map(unicodedata.combining, marks)))
+    base = base if is_plain else character
+    return _VARIANTS.get(base, base.lower()[0])
