@@ -46,3 +46,15 @@ structure:
       author = {Deng, Zhongyi},
       year   = {2026}
     }
+objectives:
+  name: knowledge objectives
+  about: It was trained further with losses that are made from entities, their triples and their mentions in text.
+  usage: Load it with an `AutoModelFor...` class and fine-tune it, as you would its backbone.
+  example: Aspirin treats headache.
+  limits:
+    - The objectives' own heads are not kept. Unless one of them masked tokens, the MLM head may fit the encoder less well.
+  citation: |
+    @misc{wang_fusing_survey,
+      title  = {Fusing External Knowledge Resources for Natural Language Understanding Techniques: A Survey},
+      author = {Wang, Yuqi and Wang, Wei and Chen, Qi and Huang, Kaizhu and Nguyen, Anh and De, Suparna and Hussain, Amir}
+    }

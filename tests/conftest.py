@@ -123,6 +123,28 @@ def structure_run(make_structure_trainer):
 
 
 @pytest.fixture(scope="session")
+def make_objectives_trainer(tiny_bert, tmp_path_factory):
+    from knowfuse import KnowledgeBase, ObjectivesConfig, ObjectivesTrainer
+
+    whole = KnowledgeBase.load(samples.TRIPLES, samples.ENTITIES)
+
+    def make(objectives, knowledge=whole, corpus=samples.MENTIONS, model=tiny_bert, **settings):
+        defaults = {"objectives": objectives, "max_seq_length": 48, "max_entity_length": 16}
+        args = ObjectivesConfig(**quick_settings(tmp_path_factory) | defaults | settings)
+        return ObjectivesTrainer(model, args, knowledge, corpus=corpus)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def objectives_run(make_objectives_trainer):
+    settings = {"max_steps": 60, "learning_rate": 1e-2, "probe_fraction": 0.2, "per_device_train_batch_size": 16}
+    trainer = make_objectives_trainer("triple_mask,relation:0.5", **settings)
+    trainer.report = trainer.infuse()
+    return trainer
+
+
+@pytest.fixture(scope="session")
 def hub_server():
     with Hub() as server:
         yield server

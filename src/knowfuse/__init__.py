@@ -12,12 +12,14 @@ if TYPE_CHECKING:
     from .hub.publishing import Publication, publish
     from .knowledge import Attribute, Lexicon, LexiconOptions, Sense
     from .knowledge.corpora import Corpus, CorpusOptions
+    from .knowledge.entities import KnowledgeBase, MentionFinder
     from .knowledge.graphs import Graph, GraphOptions
     from .knowledge.grouping import Grouping, GroupingOptions
     from .knowledge.structures import StructureOptions, StructureTable
     from .methods.adapter_fusion import AdapterFusionConfig, AdapterFusionTrainer, join_adapters, rank_tails
     from .methods.export import export
     from .methods.long_answer import LongAnswerConfig, LongAnswerTrainer
+    from .methods.objectives import Example, Objective, ObjectivesConfig, ObjectivesTrainer, Row
     from .methods.structure import StructureConfig, StructureTrainer
     from .modeling import (
         AdapterFusionQAConfig,
@@ -51,6 +53,7 @@ __all__ = [
     "ComparisonConfig",
     "Corpus",
     "CorpusOptions",
+    "Example",
     "Explainer",
     "FinetuneConfig",
     "FinetuneTrainer",
@@ -60,6 +63,7 @@ __all__ = [
     "Grouping",
     "GroupingOptions",
     "InputError",
+    "KnowledgeBase",
     "Lexicon",
     "LexiconOptions",
     "LongAnswerConfig",
@@ -67,7 +71,12 @@ __all__ = [
     "LongAnswerPromptConfig",
     "LongAnswerTokenizer",
     "LongAnswerTrainer",
+    "MentionFinder",
+    "Objective",
+    "ObjectivesConfig",
+    "ObjectivesTrainer",
     "Publication",
+    "Row",
     "Sense",
     "StructureConfig",
     "StructureEmbeddingsConfig",
@@ -90,12 +99,14 @@ _HOMES = {
     "hub.publishing": ("Publication", "publish"),
     "knowledge": ("Attribute", "Lexicon", "LexiconOptions", "Sense"),
     "knowledge.corpora": ("Corpus", "CorpusOptions"),
+    "knowledge.entities": ("KnowledgeBase", "MentionFinder"),
     "knowledge.graphs": ("Graph", "GraphOptions"),
     "knowledge.grouping": ("Grouping", "GroupingOptions"),
     "knowledge.structures": ("StructureOptions", "StructureTable"),
     "methods.adapter_fusion": ("AdapterFusionConfig", "AdapterFusionTrainer", "join_adapters", "rank_tails"),
     "methods.export": ("export",),
     "methods.long_answer": ("LongAnswerConfig", "LongAnswerTrainer"),
+    "methods.objectives": ("Example", "Objective", "ObjectivesConfig", "ObjectivesTrainer", "Row"),
     "methods.structure": ("StructureConfig", "StructureTrainer"),
     "modeling": (
         "AdapterFusionQAConfig",

@@ -5,7 +5,7 @@ import pytest
 
 from knowfuse.commands.compare_flags import StageFlags, flags_in
 from tests.commands.running import EXAMPLES, in_two_processes, output, refusal
-from tests.samples import ATTRIBUTES, CORPUS, SENSES, STRUCTURES, TRIPLES, write_csv
+from tests.samples import ATTRIBUTES, CORPUS, ENTITIES, MENTIONS, SENSES, STRUCTURES, TRIPLES, write_csv
 from tests.tasks.rows import REVIEWS
 
 RECIPES = sorted(EXAMPLES.glob("configs/compare_*.yaml"))
@@ -34,10 +34,14 @@ def inputs_for(recipe, umls, tiny_bert):
         )
         Path("corpus.txt").write_text("\n".join(CORPUS), encoding="utf-8")
         return ["--knowledge", "ids.txt", "--corpus", "corpus.txt", "--max_seq_length", 32, "--checkpoints", tiny_bert]
-    if "hpo" in recipe.stem:
+    if "objectives" in recipe.stem:
+        write_csv(Path("ontology.csv"), TRIPLES)
+        write_csv(Path("terms.csv"), ENTITIES)
+        Path("corpus.txt").write_text("\n".join(MENTIONS), encoding="utf-8")
+    if "hpo" in recipe.stem or "objectives" in recipe.stem:
         write_csv(Path("validation.csv"), REVIEWS[40:50])
         write_csv(Path("test.csv"), REVIEWS[50:])
-        return ["--knowledge", "graph.csv"]
+        return ["--knowledge", "graph.csv"] if "hpo" in recipe.stem else ["--max_seq_length", 48, "--arms", "plain_mlm"]
     return ["--knowledge", "senses.csv" if "senses" in recipe.stem else "facts.csv", "--method", "long_answer"]
 
 

@@ -16,7 +16,7 @@ from knowfuse.cli import main
 from tests.commands.running import EXAMPLES
 from tests.faults.processes import command_for
 
-METHODS = ["long_answer", "adapter_fusion", "structure"]
+METHODS = ["long_answer", "adapter_fusion", "structure", "objectives"]
 # With SGD a wrong gradient shows in the weights. Adam would hide its scale, and magnify rounding.
 SGD = ["--optim", "sgd", "--learning_rate", 0.1]
 
@@ -92,7 +92,9 @@ def with_all_methods(backbone, folder):
 def one_machine(tiny_bert, graph_run, tmp_path_factory):
     jobs = with_all_methods(tiny_bert, tmp_path_factory.mktemp("one_machine"))
     jobs.add("one adapter", "adapter_fusion", *SGD, "--num_groups", 1)
+    jobs.add("objectives adapter", "objectives", *SGD, "--adapter", "facts", "--objectives", "relation")
     for stop_at in (5, None):
+        jobs.add("stopped objectives", "objectives", *SGD, stop_at=stop_at)
         jobs.add("stopped", "adapter_fusion", *SGD, "--num_groups", 2, stop_at=stop_at)
     jobs.add("fusion", "finetune", *SGD, "--model_name_or_path", graph_run.args.output_dir)
     return jobs.launch("multi_gpu.yaml")
@@ -117,7 +119,7 @@ def sharded(tiny_bert, graph_run, tmp_path_factory):
     return jobs.launch("fsdp.yaml")
 
 
-@pytest.mark.parametrize("method", [*METHODS, "one adapter"])
+@pytest.mark.parametrize("method", [*METHODS, "one adapter", "objectives adapter"])
 def test_two_processes_equal_one(one_machine, method):
     one_machine.assert_equals_one_process(method)
     one_machine.assert_each_file_is_written_once(method)
@@ -142,7 +144,18 @@ def test_adapters_that_were_stopped_side_by_side_resume(one_machine):
     one_machine.assert_equals_one_process("stopped")
 
 
-@pytest.mark.parametrize("name", ["long_answer", "structure"])
+def test_each_objectives_loss_is_that_of_one_process_also_after_a_stop(one_machine):
+    one_machine.assert_equals_one_process("stopped objectives")
+    two, one = (
+        json.loads((one_machine.folder / f"stopped objectives{end}" / "infusion_report.json").read_bytes())
+        for end in ("", "-alone")
+    )
+    assert two["tokens"] == one["tokens"]
+    for name, objective in one["objectives"].items():
+        assert two["objectives"][name]["loss"] == pytest.approx(objective["loss"], rel=1e-4)
+
+
+@pytest.mark.parametrize("name", ["long_answer", "structure", "objectives"])
 def test_fsdp_equals_one_process(sharded, name):
     assert all(is_sharded for notes in sharded.notes[name] for _, is_sharded in notes["steps"])
     sharded.assert_equals_one_process(name)

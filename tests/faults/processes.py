@@ -10,23 +10,26 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from tests.hub.user import Done
-from tests.samples import ATTRIBUTES, CORPUS, QUESTIONS, STRUCTURES, TRIPLES, write_csv
+from tests.samples import ATTRIBUTES, CORPUS, MENTIONS, QUESTIONS, STRUCTURES, TRIPLES, write_csv
 
 _FORKS = get_context("forkserver")
 _FORKS.set_forkserver_preload(["knowfuse.commands.infuse", "knowfuse.commands.finetune", "matplotlib.figure", __name__])
 
-JOBS = ["long_answer", "adapter_fusion", "structure", "finetune"]
+JOBS = ["long_answer", "adapter_fusion", "structure", "objectives", "finetune"]
 
 
 def command_for(job, backbone, folder, steps=14):
     """Over several epochs, with dropout and accumulation, so that all that must be restored matters."""
     (folder / "corpus.txt").write_text("\n".join(CORPUS[::2]), encoding="utf-8")
     (folder / "table.txt").write_text("\n".join(map(" ".join, STRUCTURES.items())), encoding="utf-8")
+    (folder / "mentions.txt").write_text("\n".join(MENTIONS), encoding="utf-8")
+    mix = ["--objectives", "entity_mask,triple_plausibility:0.5", "--corpus", folder / "mentions.txt"]
     infuse = ["infuse", "--method", job, "--dropout", 0.1, "--knowledge"]
     own = {
         "long_answer": [*infuse, write_csv(folder / "facts.csv", ATTRIBUTES)],
         "adapter_fusion": [*infuse, write_csv(folder / "graph.csv", TRIPLES)],
         "structure": [*infuse, folder / "table.txt", "--corpus", folder / "corpus.txt", "--max_seq_length", 16],
+        "objectives": [*infuse, folder / "graph.csv", *mix],
         "finetune": ["finetune", "--train_file", write_csv(folder / "task.csv", QUESTIONS), "--patience", 99],
     }[job]
     shared = ["--per_device_train_batch_size", 8, "--gradient_accumulation_steps", 2, "--learning_rate", 3e-3]

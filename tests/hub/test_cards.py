@@ -25,7 +25,7 @@ def card_in(folder):
     return Path(folder, "README.md").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("run", ["senses_run", "attributes_run", "graph_run", "structure_run"])
+@pytest.mark.parametrize("run", ["senses_run", "attributes_run", "graph_run", "structure_run", "objectives_run"])
 def test_an_infusions_card_has_its_method_backbone_probe_settings_limits_and_citation(request, run):
     trainer = request.getfixturevalue(run)
     card, probe = card_in(trainer.args.output_dir), trainer.report["probe"]

@@ -93,7 +93,7 @@ def _print_plan(comparison: Comparison) -> None:
 def _print_results(results: dict[str, Any]) -> None:
     setups, alpha = results["setups"], results["alpha"]
     if len(setups) > 1:
-        print_table(*setups_table(setups, alpha, narrow=True))
+        print_table(*setups_table(results, narrow=True))
     else:
         print_table(*arms_table(setups[0], alpha))
         print_table(*differences_table(setups[0], alpha, narrow=True))

@@ -59,3 +59,12 @@ def print_sources(sources: Iterable[dict[str, Any]]) -> None:
 def print_skips(summary: dict[str, Any], verb: str = "Skipped") -> None:
     for reason, count in summary["skipped"].items():
         say(f"  {verb} {count:,} ({reason}), first: {'; '.join(summary['first_skipped'][reason])}")
+
+
+def print_corpus(corpus: dict[str, Any]) -> None:
+    say(f"Read {corpus['read']:,} documents and used {corpus['used']:,}, with {corpus['characters']:,} characters.")
+    if corpus["text_columns"]:
+        say(f"  Text from: {', '.join(corpus['text_columns'])}; --text_column names others.")
+    print_skips(corpus)
+    if corpus["ignored_files"]:
+        say(f"  Left out {corpus['num_ignored_files']:,} other files: {', '.join(corpus['ignored_files'])}")

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 import argparse
-from collections import Counter
+from collections import Counter, deque
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,8 @@ from typing import Any
 from ..errors import InputError
 from ..knowledge import Lexicon, LexiconOptions
 from ..knowledge.corpora import Corpus, CorpusOptions
+from ..knowledge.entities import KnowledgeBase, Linker
+from ..knowledge.entities.linking import MIN_MATCH_RATE
 from ..knowledge.graphs import Graph, GraphOptions
 from ..knowledge.graphs.guess import looks_like_graph
 from ..knowledge.grouping import Grouping, GroupingOptions
@@ -18,7 +20,7 @@ from ..knowledge.structures.rows import looks_like_structures
 from ..knowledge.structures.table import DEFAULT_TABLE
 from ..tasks.data import TaskData
 from ..tasks.options import TaskOptions
-from . import adapter_fusion_report, long_answer_report, structure_report, task_report
+from . import adapter_fusion_report, long_answer_report, objectives_report, structure_report, task_report
 from .display import CELL_LENGTH, print_json, print_table, say
 from .parsing import Parser, values_for
 from .recipes import expand_recipe
@@ -36,7 +38,8 @@ def run(argv: list[str]) -> None:
     )
     parser.add_argument("files", nargs="*", metavar="FILE", help="files, folders or Hub ids")
     parser.add_argument("--knowledge", nargs="+", metavar="FILE", help="the same, as `infuse` takes them")
-    parser.add_argument("--corpus", nargs="+", help="text to hold against a table of character structures")
+    parser.add_argument("--corpus", nargs="+", help="text to hold against entities' names or characters' structures")
+    parser.add_argument("--min_match_rate", type=float, default=MIN_MATCH_RATE, help="as for --method objectives")
     parser.add_argument("--method", choices=_KINDS, help="read as this method would. Default: by the files and flags")
     parser.add_argument("--json", action="store_true", help="print the report's 'knowledge' object and a few records")
     parser.add_argument("--chart", metavar="FILE", help="draw a graph's groups to a .png, .svg or .pdf file")
@@ -62,7 +65,11 @@ def _method(flags: argparse.Namespace) -> str:
     for_lexicon, for_graph = for_lexicon - for_graph, for_graph - for_lexicon
     if flags.method:
         return flags.method
-    if flags.corpus or given(StructureOptions) - given(GraphOptions) or flags.files == [DEFAULT_TABLE]:
+    if (
+        (flags.corpus and not flags.files)
+        or given(StructureOptions) - given(GraphOptions)
+        or flags.files == [DEFAULT_TABLE]
+    ):
         return "structure"
     if for_lexicon and for_graph:
         raise InputError(f"--{min(for_lexicon)} is for a lexicon and --{min(for_graph)} for a graph; give one of them")
@@ -71,6 +78,8 @@ def _method(flags: argparse.Namespace) -> str:
     paths = [Path(file).expanduser() for file in files]
     if paths and looks_like_structures(paths[0], options):
         return "structure"
+    if flags.corpus or flags.alias_column:
+        return "objectives"
     is_graph = for_graph or any(looks_like_graph(path, options) for path in paths)
     return "adapter_fusion" if is_graph else "long_answer"
 
@@ -130,6 +139,31 @@ def _inspect_structures(flags: argparse.Namespace) -> None:
     return print_table(list(examples[0]), (list(example.values()) for example in examples))
 
 
+def _inspect_entities(flags: argparse.Namespace) -> None:
+    knowledge = KnowledgeBase.load(*flags.files, **values_for(GraphOptions, flags))
+    outline: dict[str, Any] = {}
+    if flags.corpus:
+        corpus, linker = Corpus.load(*flags.corpus, **values_for(CorpusOptions, flags)), Linker(knowledge)
+        deque(linker.link(corpus), maxlen=0)
+        corpus.require_text()
+        linker.require_matches(corpus.name, flags.min_match_rate)
+        outline = {"corpus": corpus.summary(), "mentions": linker.summary()}
+    count = len(knowledge.entities)
+    examples = [
+        {
+            "name": knowledge.name(entity),
+            "aliases": "; ".join(knowledge.names_of(entity)[1:]),
+            "types": "; ".join(knowledge.types[kind] for kind in knowledge.types_of(entity)),
+            "description": knowledge.description(entity) or "",
+        }
+        for entity in range(0, count, max(1, count // RECORDS_SHOWN))[:RECORDS_SHOWN]
+    ]
+    if flags.json:
+        return print_json({**knowledge.summary(), **outline, "examples": examples}, indent=2)
+    objectives_report.print_outline({"knowledge": knowledge.summary(), **outline})
+    return print_table(list(examples[0]), (list(example.values()) for example in examples))
+
+
 def _inspect_task(flags: argparse.Namespace) -> None:
     if not (train := flags.train_file or flags.files):
         raise InputError("name the task's files with --train_file")
@@ -145,4 +179,9 @@ def _inspect_task(flags: argparse.Namespace) -> None:
     return print_table(shown, ([str(each[name]) for name in shown] for each in examples))
 
 
-_KINDS = {"long_answer": _inspect_lexicon, "adapter_fusion": _inspect_graph, "structure": _inspect_structures}
+_KINDS = {
+    "long_answer": _inspect_lexicon,
+    "adapter_fusion": _inspect_graph,
+    "structure": _inspect_structures,
+    "objectives": _inspect_entities,
+}

@@ -49,7 +49,9 @@ def run(argv: list[str]) -> None:
 
         label_rows(flags, TaskOptions(**task_options(flags)))
     else:
-        _BY_MODEL_TYPE.get(config.get("model_type"), _rank_answers)(
+        is_by_objectives = [each["method"] for each in config.get("knowfuse_infusions", [])][-1:] == ["objectives"]
+        ask = _BY_MODEL_TYPE.get(config.get("model_type"), _rank_answers)
+        (_fill_masks if is_by_objectives and not flags.head else ask)(
             flags, FileOptions(**values_for(FileOptions, flags))
         )
 
@@ -88,16 +90,24 @@ def _rank_answers(flags: argparse.Namespace, options: FileOptions) -> None:
             _print_ranked(query, answers)
 
 
+def _fill_masks(flags: argparse.Namespace, options: FileOptions) -> None:
+    from ..methods.filling import fill_masks
+
+    if not flags.text:
+        raise InputError(f"{flags.checkpoint}: this model needs --text with a [MASK]; for a task, fine-tune it")
+    masks = fill_masks(flags.checkpoint, flags.text, flags.top_k)
+    if flags.json:
+        return print_json({"text": flags.text, "masks": masks})
+    return _print_ranked({"text": flags.text}, {f"mask {at}": ranked for at, ranked in enumerate(masks, 1)})
+
+
 def _ask_characters(flags: argparse.Namespace, options: FileOptions) -> None:
-    from ..methods.structure.prediction import describe_character, fill_masks
+    from ..methods.structure.prediction import describe_character
 
     if not (flags.character or flags.text):
         raise InputError(f"{flags.checkpoint}: this model needs --character, or --text with a [MASK]")
     if flags.text:
-        masks = fill_masks(flags.checkpoint, flags.text, flags.top_k)
-        if flags.json:
-            return print_json({"text": flags.text, "masks": masks})
-        return _print_ranked({"text": flags.text}, {f"mask {at}": ranked for at, ranked in enumerate(masks, 1)})
+        return _fill_masks(flags, options)
     about = describe_character(flags.checkpoint, flags.character, flags.top_k)
     if flags.json:
         return print_json(about)

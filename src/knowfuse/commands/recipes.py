@@ -33,7 +33,15 @@ def expand_recipe(argv: list[str], only: Container[str] | None = None) -> list[s
 
 
 def refuse_repeats(argv: list[str]) -> None:
-    for flag in ("--knowledge", "--corpus", "--train_file", "--validation_file", "--test_file", "--checkpoints"):
+    for flag in (
+        "--knowledge",
+        "--corpus",
+        "--templates",
+        "--train_file",
+        "--validation_file",
+        "--test_file",
+        "--checkpoints",
+    ):
         if sum(each.partition("=")[0] == flag for each in argv) > 1:
             raise InputError(f"{flag} is given twice, and only the last would count; list all after one {flag}")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..knowledge.structures.table import DEFAULT_TABLE
-from .display import print_skips, print_table, say
+from .display import print_corpus, print_skips, print_table, say
 
 LABELS = {
     "overall": "overall",
@@ -30,12 +30,7 @@ def print_outline(outline: dict[str, Any]) -> None:
         print_skips(table)
     if corpus := outline.get("corpus"):
         coverage = outline["coverage"]
-        say(f"Read {corpus['read']:,} documents and used {corpus['used']:,}, with {corpus['characters']:,} characters.")
-        if corpus["text_columns"]:
-            say(f"  Text from: {', '.join(corpus['text_columns'])}; --text_column names others.")
-        print_skips(corpus)
-        if corpus["ignored_files"]:
-            say(f"  Left out {corpus['num_ignored_files']:,} other files: {', '.join(corpus['ignored_files'])}")
+        print_corpus(corpus)
         missing = f" Not in it: {' '.join(shown)}" if (shown := coverage["most_frequent_missing"]) else ""
         say(
             f"  The table has {coverage['in_table']:,} of its {coverage['characters']:,} different Chinese characters "

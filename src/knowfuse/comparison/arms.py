@@ -35,7 +35,7 @@ def arms_of(config: ComparisonConfig) -> list[Arm]:
         arms += [
             Arm(INFUSED, f"infused by {config.method}", {}),
             Arm("shuffled", "the same infusion, with the facts mixed up", {"corrupt_fraction": 1.0}, is_control=True),
-            Arm("plain_mlm", "plain MLM on the same text, for the same steps", plain, is_control=True),
+            Arm("plain_mlm", f"plain MLM on {method.plain_mlm_text}, for the same steps", plain, is_control=True),
         ]
         if method.adds_adapters:
             untrained = {"untrained_adapter": True}

@@ -84,13 +84,13 @@ class Planner:
     def _infusion(self, setup: Setup, arm: Arm, seed: int) -> InfusionJob:
         method, settings = trainer_for(self.config.method or ""), {**setup.of_stage("infuse"), **(arm.infuse or {})}
         sources = KnowledgeSources(**values_in(settings, KnowledgeSources))
-        needed = "corpus" if method.reads_corpus else "knowledge"
+        needed = method.required_source
         sources.require(getattr(sources, needed) is not None, needed, f"given for --method {method.method}")
         sources.require(method.reads_corpus or sources.corpus is None, "corpus", "left out: this method reads none")
         given = () if sources.knowledge is None else (sources.knowledge,)
         knowledge, digest = self._once(method.knowledge_class.load, *given, **values_in(settings, method.options_class))
         corpus, corpus_digest = None, ""
-        if method.reads_corpus:
+        if sources.corpus is not None:
             corpus, corpus_digest = self._once(Corpus.load, sources.corpus, **values_in(settings, CorpusOptions))
         training, fraction = values_in(settings, method.config_class) | {"seed": seed}, float(sources.corrupt_fraction)
         inputs = (method.method, self.model_digest(setup.model), digest, corpus_digest, fraction)

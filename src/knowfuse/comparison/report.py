@@ -40,7 +40,7 @@ def _blocks(results: dict[str, Any], plots: Path) -> Iterator[Block]:
     yield "verdict", (results["verdict"], results["explanation"])
     if len(setups) > 1:
         draw_setups(setups, plots / "setups.svg")
-        yield "table", setups_table(setups, alpha)
+        yield "table", setups_table(results)
         yield "plot", (plots / "setups.svg", "Each arm's score in each setup, and the differences from the backbone")
     for number, setup in enumerate(setups, 1):
         draw_setup(setup, plot := plots / f"setup-{number}.svg")

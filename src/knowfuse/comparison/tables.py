@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ..figures import duration, points, probability, span
@@ -57,30 +56,25 @@ def costs_table(setup: dict[str, Any]) -> Table:
     return Table(["arm", "what it is", "parameters", "one infusion", "one fine-tuning"], rows, 2)
 
 
-def setups_table(setups: Sequence[dict[str, Any]], alpha: float, narrow: bool = False) -> Table:
-    """`narrow` fits a terminal, without the arms' test scores and the interval."""
-    backbone, subject = (arm["name"] for arm in setups[0]["arms"][:2])
+def setups_table(results: dict[str, Any], narrow: bool = False) -> Table:
+    """Ranked by validation, where the setups can be. `narrow` fits a terminal, without test scores and intervals."""
+    setups = results["setups"]
+    if results["chosen_setup"] is not None:
+        setups = sorted(setups, key=lambda setup: -setup["arms"][1]["validation"]["mean"])
     rows = [
         [
             setup["name"],
             setup["verdict"],
             points(setup["arms"][1]["validation"]["mean"]),
-            *(points(arm["test"]["mean"]) for arm in setup["arms"][:2]),
+            *(points(arm["test"]["mean"]) for arm in setup["arms"]),
             points(setup["differences"][0]["mean"], signed=True),
             span(setup["differences"][0]["interval"], signed=True),
         ]
         for setup in setups
     ]
-    headers = [
-        "setup",
-        "verdict",
-        "validation",
-        f"test: {backbone}",
-        f"test: {subject}",
-        "difference",
-        f"{1 - alpha:.0%} interval",
-    ]
-    headers, *rows = ([*row[:3], row[5]] if narrow else row for row in (headers, *rows))
+    tests = (f"test: {arm['name']}" for arm in setups[0]["arms"])
+    headers = ["setup", "verdict", "validation", *tests, "over the backbone", f"{1 - results['alpha']:.0%} interval"]
+    headers, *rows = ([*row[:3], row[-2]] if narrow else row for row in (headers, *rows))
     return Table(headers, rows, 2)
 
 

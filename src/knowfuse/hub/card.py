@@ -115,8 +115,8 @@ class Card:
         if saved.results:
             opening = "It was then" if saved.infusions else f"This is {saved.results['model']},"
             yield f"{opening} fine-tuned for {saved.results['task'].replace('_', ' ')}."
-        elif saved.config.get("model_type") == "bert":
-            yield "It was exported as a stock BERT, which needs no custom code."
+        elif not saved.config.get("auto_map"):
+            yield "It is a stock model, which needs no custom code."
 
     def _usage(self) -> Iterator[str]:
         if self.saved.config.get("auto_map"):

@@ -13,6 +13,7 @@ from .saved import Saved
 FILES_NAMED, LABELS_NAMED = 5, 30
 SPLITS = {"validation": "eval", "test": "test"}
 NOT_STATED = "not stated"
+_FIGURES = ("baseline", "before", "after")
 
 
 def knowledge(saved: Saved, wording: Mapping[str, Any], latest_license: str | None) -> str:
@@ -26,14 +27,13 @@ def knowledge(saved: Saved, wording: Mapping[str, Any], latest_license: str | No
 
 
 def probe(report: Mapping[str, Any]) -> str:
-    if not (found := report.get("probe", {})).get("n"):
-        return ""
-    row = [
-        title_of(found["metric"]),
-        f"{found['n']:,}",
-        *(_points(found[key]) for key in ("baseline", "before", "after")),
+    probes = {f"{name}: ": each["probe"] for name, each in report.get("objectives", {}).items()}
+    rows = [
+        [prefix + title_of(found["metric"]), f"{found['n']:,}", *(_points(found[key]) for key in _FIGURES)]
+        for prefix, found in (probes or {"": report.get("probe", {})}).items()
+        if found.get("n")
     ]
-    return markdown_table(["measure", "questions", "best with no model", "before", "after"], [row], 1)
+    return markdown_table(["measure", "questions", "best with no model", "before", "after"], rows, 1) if rows else ""
 
 
 def about_the_task(saved: Saved) -> str:
@@ -100,6 +100,8 @@ def settings(report: Mapping[str, Any]) -> str:
         shown["usable rows of knowledge"] = f"{read['used']:,} of {read['read']:,}"
     if corpus := report.get("corpus"):
         shown["corpus"] = f"{corpus['characters']:,} characters of {', '.join(corpus['sources'][:FILES_NAMED])}"
+    if mentions := report.get("mentions"):
+        shown["its sentences that mention an entity"] = f"{mentions['match_rate']:.1%}"
     seconds = report["training"]["seconds"] if "training" in report else report["train_runtime"]
     shown |= {"training time": duration(seconds), **report["environment"]}
     rows = ([name, ", ".join(value) if isinstance(value, list) else str(value)] for name, value in shown.items())

@@ -3,6 +3,7 @@
 from ..errors import InputError
 from .adapter_fusion import AdapterFusionTrainer
 from .long_answer import LongAnswerTrainer
+from .objectives import ObjectivesTrainer
 from .structure import StructureTrainer
 from .trainer import InfusionTrainer
 
@@ -10,6 +11,7 @@ METHODS: dict[str, type[InfusionTrainer]] = {
     "long_answer": LongAnswerTrainer,
     "adapter_fusion": AdapterFusionTrainer,
     "structure": StructureTrainer,
+    "objectives": ObjectivesTrainer,
 }
 
 

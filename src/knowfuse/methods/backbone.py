@@ -87,7 +87,7 @@ def _with_weights(name: str, model_class: Any, config: Any) -> Any:
     if "cls.predictions.transform.dense.weight" in info["missing_keys"]:
         model.config.pretrained_mlm_head = False
         logger.info("The backbone has no MLM head, so it gets a new one, tied to its embeddings.")
-        _start_mlm_head(model.cls.predictions)
+        start_mlm_head(model.cls.predictions)
     return model
 
 
@@ -107,7 +107,7 @@ def _settings_for(config_class: Any, name: str) -> dict[str, Any]:
 
 
 @torch.no_grad()
-def _start_mlm_head(head: Any) -> None:
+def start_mlm_head(head: Any) -> None:
     """Pass states through unchanged at first, so that they meet the embeddings as pretraining left them."""
     torch.nn.init.eye_(head.transform.dense.weight)
     head.transform.dense.bias.zero_()

@@ -27,16 +27,19 @@ class InfusionTrainer(PublishingTrainer):
     config_class: ClassVar[type[InfusionConfig]]
     knowledge_class: ClassVar[Any]
     options_class: ClassVar[type]
-    # Such a trainer also takes a `corpus`, and has knowledge of its own for when none is given.
+    # Such a trainer also takes a `corpus`.
     reads_corpus: ClassVar[bool] = False
+    # With "corpus", it has knowledge of its own for when none is given.
+    required_source: ClassVar[str] = "knowledge"
     # For comparisons: the settings under which the same text is trained on by plain MLM, for the same steps.
     plain_mlm: ClassVar[Mapping[str, Any]]
+    plain_mlm_text: ClassVar[str] = "the same text"
     adds_adapters: ClassVar[bool] = False
 
     def __init__(
         self, backbone: Backbone, args: InfusionConfig, knowledge: Any, corpus: Any = None, **kwargs: Any
     ) -> None:
-        super().__init__(model=backbone.model, args=args, **kwargs)
+        super().__init__(args=args, **{"model": backbone.model, **kwargs})
         self.backbone = backbone
         read = {"body of knowledge": knowledge.digest(), **({"corpus": corpus.digest()} if corpus else {})}
         self.digests = {"method": self.method, "backbone": backbone.digest, **read}

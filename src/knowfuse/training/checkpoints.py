@@ -13,8 +13,10 @@ from .loading import load_model, load_tokenizer, read_config
 def load_checkpoint(name_or_path: str | Path) -> tuple[Any, Any]:
     """The model, as the class that saved it, and its tokenizer."""
     name = str(name_or_path)
-    saved_as = (read_config(name).get("architectures") or [""])[0]
-    if saved_as not in MODEL_CLASSES:
+    config = read_config(name)
+    if (saved_as := (config.get("architectures") or [""])[0]) not in MODEL_CLASSES:
+        if config.get("knowfuse_infusions"):
+            raise InputError(f"{name}: is a stock model already, which transformers loads as it is")
         raise InputError(f"{name}: not a knowfuse checkpoint; make one with `knowfuse infuse`")
     return load_whole(MODEL_CLASSES[saved_as], name)
 

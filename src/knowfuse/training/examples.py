@@ -15,6 +15,7 @@ from .workload import Workload
 
 STEPS_SORTED_TOGETHER = 50
 LENGTHS_SAMPLED = 200
+_GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 class Examples(Dataset[Any]):
@@ -54,6 +55,11 @@ class Examples(Dataset[Any]):
     @cached_property
     def lengths(self) -> list[int]:
         return [len(self.build(index, Random(f"{self.seed} 0 {index}")).input_ids) for index in range(self.size)]
+
+
+def even_stride(count: int) -> int:
+    """Steps of this size visit each of `count` places once, and any few in a row are spread evenly."""
+    return next(step for step in range(round(_GOLDEN * count), count + 2) if math.gcd(step, count) == 1)
 
 
 class SimilarLengthSampler(Sampler[int]):

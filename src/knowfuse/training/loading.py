@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import pickle
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -88,6 +89,12 @@ def load_tokenizer(name: str) -> Any:
     if tokenizer.vocab_size > read_config(name).get("vocab_size", tokenizer.vocab_size):
         raise InputError(f"{name}: its tokenizer is another model's: it has more tokens than the model has embeddings")
     return tokenizer
+
+
+def copy_tokenizer(name: str, target: Path) -> None:
+    folder = model_folder(name, *_TOKENIZER_FILES)
+    for file in {file for pattern in _TOKENIZER_FILES for file in folder.glob(pattern) if file.name[0] != "."}:
+        shutil.copyfile(file, target / file.name)
 
 
 def read_config(name: str) -> dict[str, Any]:

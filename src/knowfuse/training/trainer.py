@@ -112,4 +112,6 @@ class _ProgressBar(ProgressCallback):
 
     def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **kwargs: Any) -> None:
         if self.training_bar is not None and "loss" in logs:
-            self.training_bar.set_postfix(loss=f"{float(logs['loss']):.3f}", refresh=False)
+            parts = {key.removeprefix("loss_"): each for key, each in logs.items() if key.startswith("loss_")}
+            shown = {"loss": logs["loss"], **(parts if len(parts) > 1 else {})}
+            self.training_bar.set_postfix({key: f"{float(each):.3f}" for key, each in shown.items()}, refresh=False)

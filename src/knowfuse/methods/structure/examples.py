@@ -14,7 +14,7 @@ from torch.utils.data import Sampler, SequentialSampler
 from ...modeling.configuration_structure import FIRST_COMPOSED_ID
 from ...tokenization import StructureTokenizer
 from ...tokenization.padding import PADDING, pad_rows
-from ...training.examples import Examples
+from ...training.examples import Examples, even_stride
 from .bands import frequency_bands
 from .characters import Characters
 from .config import StructureConfig
@@ -26,7 +26,6 @@ from .word_tasks import Correcting, Masking, WordTask, choose_words, shuffling
 
 # How often a visible character that is not common goes in as its parts, so that the encoder learns to read those.
 COMPOSED_SHARE = 0.02
-_GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 @dataclass
@@ -57,7 +56,7 @@ class StructureExamples(Examples):
         self.num_passages = math.ceil(len(text) / (self.length - 2))
         size = min(math.ceil(args.train_fraction * self.num_passages), args.max_train_samples or self.num_passages)
         super().__init__(size, args.seed if args.data_seed is None else args.data_seed)
-        self._stride = _stride(self.num_passages)
+        self._stride = even_stride(self.num_passages)
 
     def sampler(self, examples_per_step: int) -> Sampler[int]:
         """A shuffled list of indices would grow with the corpus, so `passage` does the mixing."""
@@ -89,11 +88,6 @@ def _word_task(name: str, text: PackedText, encode: PassageEncoder) -> WordTask:
     if name == "mac":
         return Correcting(encode.tokenizer, find_similar_words(text, encode))
     return shuffling if name == "plm" else Masking(encode.tokenizer)
-
-
-def _stride(count: int) -> int:
-    """Steps of this size visit each of `count` places once, and any few in a row are spread evenly."""
-    return next(step for step in range(round(_GOLDEN * count), count + 2) if math.gcd(step, count) == 1)
 
 
 class StructureCollator:

@@ -1,4 +1,4 @@
-"""Asking an infused model about a character, or to fill in masks."""
+"""Asking an infused model about a character."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from torch.nn import functional
 from ...errors import InputError
 from ...modeling.configuration_structure import FIRST_COMPOSED_ID
 from ...training.checkpoints import load_checkpoint
+from ..filling import best
 
 
 @torch.no_grad()
@@ -27,23 +28,5 @@ def describe_character(checkpoint: str | Path, character: str, top_k: int = 5) -
         "character": character,
         "parts": parts,
         "embedding": "composed" if own_id >= FIRST_COMPOSED_ID else "own",
-        "nearest": [{**each, "parts": tokenizer.decompose(each["label"])} for each in _best(cosines, names, top_k)],
+        "nearest": [{**each, "parts": tokenizer.decompose(each["label"])} for each in best(cosines, names, top_k)],
     }
-
-
-@torch.no_grad()
-def fill_masks(checkpoint: str | Path, text: str, top_k: int = 5) -> list[list[dict[str, Any]]]:
-    """The likeliest tokens for each mask."""
-    model, tokenizer = load_checkpoint(checkpoint)
-    inputs = tokenizer(text, return_tensors="pt", verbose=False)
-    if not (is_mask := inputs["input_ids"] == tokenizer.mask_token_id).any():
-        raise InputError(f"--text: put a {tokenizer.mask_token} where the model should fill in a character")
-    if is_mask.shape[1] > tokenizer.model_max_length:
-        raise InputError(f"--text: it has {is_mask.shape[1]} tokens, and the model takes {tokenizer.model_max_length}")
-    names = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))
-    logits = model.cls(model(**inputs).last_hidden_state[is_mask])[:, : len(names)]
-    return [_best(probabilities, names, top_k) for probabilities in logits.softmax(-1)]
-
-
-def _best(scores: torch.Tensor, names: list[str], count: int) -> list[dict[str, Any]]:
-    return [{"label": names[at], "score": scores[at].item()} for at in scores.argsort(descending=True)[:count]]

@@ -53,6 +53,7 @@ class StructureTrainer(InfusionTrainer):
     knowledge_class = StructureTable
     options_class = StructureOptions
     reads_corpus = True
+    required_source = "corpus"
     plain_mlm: ClassVar = {"structure_loss": False, "add_characters": False, "compose_characters": False}
 
     def __init__(
