@@ -96,7 +96,8 @@ def _command(program, words):
 
 def _table(code):
     Path("shown.csv").write_text(code, encoding="utf-8")
-    flags = {"term": [], "head": ["--method", "adapter_fusion"], "text": ["--train_file"]}[code.partition(",")[0]]
+    methods = {"head": ["--method", "adapter_fusion"], "name": ["--method", "objectives"]}
+    flags = {"term": [], "text": ["--train_file"], **methods}[code.partition(",")[0]]
     # One row is no task, so it gets a second.
     if flags == ["--train_file"]:
         Path("shown.csv").write_text(code + "Her toe is swollen.,joints\n", encoding="utf-8")
@@ -108,4 +109,9 @@ def _recipe(code):
     run_knowfuse(["compare", "shown.yaml", "--output_dir", "by-recipe"]).ok()
 
 
-_RUNNERS = {"bash": _shell, "csv": _table, "yaml": _recipe}
+def _linked_text(code):
+    Path("shown.jsonl").write_text(code, encoding="utf-8")
+    assert "It came with 1 links, and 0" in run_knowfuse(["inspect", "shown.csv", "--corpus", "shown.jsonl"]).ok().out
+
+
+_RUNNERS = {"bash": _shell, "csv": _table, "json": _linked_text, "yaml": _recipe}

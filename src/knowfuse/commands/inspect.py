@@ -68,7 +68,7 @@ def _method(flags: argparse.Namespace) -> str:
     if (
         (flags.corpus and not flags.files)
         or given(StructureOptions) - given(GraphOptions)
-        or flags.files == [DEFAULT_TABLE]
+        or DEFAULT_TABLE in flags.files
     ):
         return "structure"
     if for_lexicon and for_graph:

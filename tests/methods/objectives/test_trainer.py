@@ -10,6 +10,7 @@ from transformers import AutoModel, AutoModelForMaskedLM
 import knowfuse
 from knowfuse import Example, InputError, Lexicon, Objective
 from knowfuse.methods.objectives.mixture import collate
+from tests.methods.objectives.test_losses import FORMULAS
 from tests.samples import GLOSSARY, QUESTIONS, TRIPLES, save_tiny_bert
 
 SGD = {"optim": "sgd", "learning_rate": 0.1}
@@ -63,7 +64,7 @@ def test_accumulation_checkpointing_and_workers_change_no_weight(make_objectives
 
 
 def test_the_parts_train_under_the_stock_trainer_in_bf16(make_objectives_trainer, tmp_path):
-    ours = make_objectives_trainer([name for name in knowfuse.methods.objectives.OBJECTIVES if name != "head_length"])
+    ours = make_objectives_trainer(list(FORMULAS))
     settings = {"max_steps": 1, "bf16": True, "use_cpu": True, "report_to": "none", "save_strategy": "no"}
     args = transformers.TrainingArguments(tmp_path, **settings)
     with torch.no_grad():
