@@ -47,8 +47,8 @@ structure:
       year   = {2026}
     }
 objectives:
-  name: knowledge objectives
-  about: It was trained further with losses that are made from entities, their triples and their mentions in text.
+  name: training objectives
+  about: Each is a loss that is made from the knowledge, or from text.
   usage: Load it with an `AutoModelFor...` class and fine-tune it, as you would its backbone.
   example: Aspirin treats headache.
   limits:

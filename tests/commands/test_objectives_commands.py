@@ -56,6 +56,7 @@ def test_a_file_adds_an_objective_and_the_result_fills_masks_and_is_publishable(
     assert "tail_mask" in output(capfd, "infuse", "--method", "objectives", *job, *own)
     assert "entity_mask: masked token accuracy" in shown_texts(Path("out/README.md").read_text(encoding="utf-8"))
     assert len(json_output(capfd, "predict", "out", "--text", "mud [MASK] toe")["masks"][0]) == 5
+    assert "needs --text" in refusal(capfd, "predict", "out", "--head", "mud", "--relation", "treat")
     assert "is a stock model already" in refusal(capfd, "export", "out", "plain")
     assert "Nothing was uploaded" in output(capfd, "publish", "out", "user/name", "--dry_run")
 

@@ -91,8 +91,8 @@ def _inspect_lexicon(flags: argparse.Namespace) -> None:
         if flags.method or "_column" not in str(error):
             raise
         raise InputError(
-            f"{error}. If it is a graph, add --method adapter_fusion; if running text, put --corpus before it; "
-            "if a task, --train_file"
+            f"{error}. If it is a graph, add --method adapter_fusion; if a list of entities, --method objectives; "
+            "if running text, put --corpus before it; if a task, --train_file"
         ) from error
     summary, shown = lexicon.summary(), lexicon.records[:RECORDS_SHOWN]
     if flags.json:

@@ -12,10 +12,12 @@ _COUNTED = ("entities", "triples", "relations", "types", "descriptions", "aliase
 
 def print_outline(outline: dict[str, Any]) -> None:
     knowledge = outline["knowledge"]
-    has = ", ".join(f"{knowledge[kind]:,} {kind}" for kind in _COUNTED)
+    has = ", ".join(f"{kind} {knowledge[kind]:,}" for kind in _COUNTED)
     say(f"Read {knowledge['read']:,} rows and used {knowledge['used']:,}: {has}.")
     print_sources(knowledge["sources"])
     print_skips(knowledge)
+    if knowledge["aliases_with_commas"] and any("alias" in each.get("columns", ()) for each in knowledge["sources"]):
+        say(f"  Aliases with a comma are kept whole ({knowledge['aliases_with_commas']:,}); join several by | or ;.")
     for name, count in knowledge["set_aside"].items():
         say(f"  {count:,} {name} triples are set aside, and never trained on.")
     if corpus := outline.get("corpus"):
@@ -47,14 +49,15 @@ def print_report(report: dict[str, Any]) -> None:
     print_table(headers, (_row(name, each) for name, each in objectives.items()), numbers_from=1)
     sizes = [each["probe"]["n"] for each in objectives.values()]
     if any(sizes):
-        say("Each objective's mean loss in training, and its accuracy on n held-out questions. Its head starts anew.")
+        say("Each objective's mean loss in training, and its accuracy on n held-out questions.")
+        say("Objectives that mask tokens use the backbone's MLM head. The others' own heads start at chance.")
     if not all(sizes):
         say("Where n is 0, nothing was held out, so there is no measure of how the model does on what it has not seen.")
     elif min(sizes) < FEW_QUESTIONS:
-        say(f"With as few as {min(sizes)} questions, these figures are rough.")
+        say(f"Where n is under {FEW_QUESTIONS}, the figures are rough.")
     if (unknown := report["vocabulary"]["unk_rate"]) > 0.05:
         say(f"{unknown:.0%} of the names have characters that the backbone lacks; another one may suit them better.")
-    say(f"Training read {report['tokens']:,} tokens in {report['training']['steps']:,} steps.")
+    say(f"Steps: {report['training']['steps']:,}, which read {report['tokens']:,} tokens.")
 
 
 def _row(name: str, objective: dict[str, Any]) -> list[str]:

@@ -49,11 +49,10 @@ def run(argv: list[str]) -> None:
 
         label_rows(flags, TaskOptions(**task_options(flags)))
     else:
-        is_by_objectives = [each["method"] for each in config.get("knowfuse_infusions", [])][-1:] == ["objectives"]
-        ask = _BY_MODEL_TYPE.get(config.get("model_type"), _rank_answers)
-        (_fill_masks if is_by_objectives and not flags.head else ask)(
-            flags, FileOptions(**values_for(FileOptions, flags))
-        )
+        methods = [each["method"] for each in config.get("knowfuse_infusions", [])]
+        only_fills = methods[-1:] == ["objectives"] and not (flags.head and "adapter_fusion" in methods)
+        ask = _fill_masks if only_fills else _BY_MODEL_TYPE.get(config.get("model_type"), _rank_answers)
+        ask(flags, FileOptions(**values_for(FileOptions, flags)))
 
 
 def _rank_tails(flags: argparse.Namespace, options: FileOptions) -> None:

@@ -36,6 +36,7 @@ def refuse_repeats(argv: list[str]) -> None:
     for flag in (
         "--knowledge",
         "--corpus",
+        "--objectives",
         "--templates",
         "--train_file",
         "--validation_file",

@@ -111,7 +111,9 @@ class Card:
             if infusion["control"]:
                 yield f"{opening} a control for {method['name']}: {infusion['control']}."
             else:
-                yield f"{opening} knowledge put in by {method['name']}. {method['about']}"
+                yield f"{opening} knowledge put in by {method['name']}{_particulars(infusion)}."
+                if infusion["method"] not in (each["method"] for each in saved.infusions[:at]):
+                    yield method["about"]
         if saved.results:
             opening = "It was then" if saved.infusions else f"This is {saved.results['model']},"
             yield f"{opening} fine-tuned for {saved.results['task'].replace('_', ' ')}."
@@ -137,6 +139,11 @@ class Card:
             yield "The task's scores are those of one run with one seed."
         if self.saved.infusions:
             yield "Its knowledge is that of the day of training."
+
+
+def _particulars(infusion: Mapping[str, Any]) -> str:
+    named = f" ({', '.join(infusion['objectives'])})" if "objectives" in infusion else ""
+    return named + (f", in the adapter '{infusion['adapter']}'" if infusion.get("adapter") else "")
 
 
 def _read(file: Path) -> tuple[str, dict[str, Any]]:

@@ -96,6 +96,8 @@ def settings(report: Mapping[str, Any]) -> str:
     if not report:
         return ""
     shown = {name: value for name, value in report["settings"].items() if value not in (None, -1)}
+    if "max_steps" in shown:
+        shown.pop("num_train_epochs", None)
     if read := report.get("knowledge"):
         shown["usable rows of knowledge"] = f"{read['used']:,} of {read['read']:,}"
     if corpus := report.get("corpus"):

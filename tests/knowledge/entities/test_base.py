@@ -29,6 +29,18 @@ def test_a_list_of_entities_needs_no_triples_and_keeps_namesakes_apart(tmp_path)
         KnowledgeBase.load(rows, alias_column="other")
 
 
+@pytest.mark.parametrize(("name", "header"), [("a.csv", "Name\n"), ("a.txt", "")])
+def test_names_alone_are_a_list(tmp_path, name, header):
+    (tmp_path / name).write_text(f"{header}hay fever\nkidney stone\nNA\n")
+    assert KnowledgeBase.load(tmp_path / name).all_names() == ["NA", "hay fever", "kidney stone"]
+
+
+def test_aliases_are_split_at_the_chinese_mark_and_commas_are_counted():
+    knowledge = KnowledgeBase.load([{"名称": "咳嗽", "别名": "咳、干咳|cough, dry"}])
+    assert knowledge.names_of(0) == ["咳嗽", "cough, dry", "咳", "干咳"]
+    assert knowledge.summary()["aliases_with_commas"] == 1
+
+
 def test_a_lexicons_senses_are_entities_and_its_attributes_are_triples():
     senses = KnowledgeBase.load(SENSES)
     assert [names for names, *_ in described(senses)] == [["bank"], ["bank"], ["bat"], ["bat"]]

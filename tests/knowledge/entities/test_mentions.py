@@ -89,6 +89,11 @@ def test_links_are_read_as_other_libraries_hold_them(cell):
     assert linked({"text": "a bank", "mentions": cell})[0] == [("bank", (1,), (0,))]
 
 
+def test_links_with_their_id_under_an_unknown_key_are_refused():
+    with pytest.raises(InputError, match="row 1: the links have no id, and have qid"):
+        linked({"text": "a bank", "mentions": [{"start": 2, "end": 6, "qid": "1"}]})
+
+
 def test_labels_of_named_entities_are_no_links():
     found, _ = linked({"text": "a shore", "entities": [{"start": 0, "end": 1, "label": "X"}]})
     assert found == [("shore", (0,), ())]

@@ -10,6 +10,7 @@ from transformers import AutoModel, AutoModelForMaskedLM
 import knowfuse
 from knowfuse import Example, InputError, Lexicon, Objective
 from knowfuse.methods.objectives.mixture import collate
+from tests.hub.cards import shown_texts
 from tests.methods.objectives.test_losses import FORMULAS
 from tests.samples import GLOSSARY, QUESTIONS, TRIPLES, save_tiny_bert
 
@@ -86,6 +87,9 @@ def test_an_adapter_leaves_the_rest_as_it_was_and_joins_a_fusion(
     assert (type(model), model.config.group_names) == (knowfuse.BertAdapterFusionQA, [*earlier, "my facts"])
     learned = model.bert.adapters_of("my facts").state_dict()
     assert learned["0.up.weight"].abs().sum() > 0
+    assert "in the adapter 'my facts'" in " ".join(shown_texts((folder / "README.md").read_text(encoding="utf-8")))
+    with pytest.raises(InputError, match="already has one called"):
+        make_objectives_trainer("mlm", model=folder, adapter="My facts")
     assert knowfuse.rank_tails(folder, TRIPLES[0]["head"], "treat")
     assert make_finetuner(QUESTIONS, model=folder, max_steps=1).finetune()["eval_accuracy"] >= 0
 
@@ -166,7 +170,7 @@ def head_length(longest):
 
         def example(self, item, random):
             ids = self.material.spell(self.material.knowledge.name(item[0]))
-            return Example([self.material.spell.row(ids)], right=[int(len(ids) > self.limit)])
+            return Example([self.material.spell.row(ids)], right=int(len(ids) > self.limit))
 
         def scores(self, encoder, examples):
             return self.head(encoder.first([example.rows[0] for example in examples]))
@@ -174,7 +178,9 @@ def head_length(longest):
 
 def test_one_class_is_a_new_objective_and_an_edit_to_it_is_a_new_job(make_objectives_trainer):
     head_length(2)
-    trainer = make_objectives_trainer("head_length,mlm:0.1", max_steps=40, learning_rate=5e-3, probe_fraction=0.3)
+    trainer = make_objectives_trainer(
+        {"head_length": 1, "mlm": 0.1}, max_steps=40, learning_rate=5e-3, probe_fraction=0.3
+    )
     probe, job = trainer.infuse()["probe"], trainer.args.bearing_on_weights()
     assert probe["after"] == 1 > probe["baseline"]
     head_length(2)

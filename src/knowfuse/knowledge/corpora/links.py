@@ -13,6 +13,7 @@ from ..records import clean
 _LINKS = ("mentions", "entities", "links", "spans")
 _IDS = ("kb_id", "entity_id", "entity", "cui", "id")
 _SURFACES = ("text", "mention")
+_NO_IDS = {"start", "end", "token_start", "token_end", "label", "type", "score", *_SURFACES, *_IDS}
 
 
 class Link(NamedTuple):
@@ -36,10 +37,13 @@ def linked_text(row: Any, columns: Sequence[str], place: str) -> LinkedText | No
     if not isinstance(listed, list) or not all(isinstance(each, Mapping) for each in listed):
         return None
     given = [each for each in listed if _first(each, _IDS) is not None]
-    if listed and not given:
-        return None
     text = LinkedText(clean(raw))
-    if fault := next(filter(None, (_fault_of(each, raw) for each in given)), ""):
+    if listed and not given:
+        # The ids may be under a key that we do not know.
+        if not (others := sorted({str(key) for each in listed for key in each} - _NO_IDS)):
+            return None
+        text.fault = f"{place}: the links have no id, and have {', '.join(others)}; give the entity's as 'id'"
+    elif fault := next(filter(None, (_fault_of(each, raw) for each in given)), ""):
         text.fault = f"{place}: {fault}"
     else:
         links = sorted(Link(each["start"], each["end"], clean(str(_first(each, _IDS)))) for each in given)

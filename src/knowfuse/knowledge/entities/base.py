@@ -107,4 +107,10 @@ class KnowledgeBase(Graph):
 
     def summary(self) -> dict[str, Any]:
         described = pc.count(self.entities["description"]).as_py()
-        return {**super().summary(), "descriptions": described, "aliases": len(self.aliases)}
+        with_commas = pc.sum(pc.match_substring_regex(self.aliases["alias"], ", |，"), min_count=0).as_py()
+        return {
+            **super().summary(),
+            "descriptions": described,
+            "aliases": len(self.aliases),
+            "aliases_with_commas": with_commas,
+        }

@@ -16,7 +16,7 @@ from ..graphs.node_tables import check_one_name_each, nodes_in, with_node_header
 from ..graphs.options import GraphOptions
 from ..graphs.parts import TRIPLE_COLUMNS, GraphPart, Node
 from ..graphs.roles import holds_triples
-from ..headed import Headed, clean_cell
+from ..headed import Headed, clean_cell, squeezed
 from ..lexicon import Lexicon
 from ..options import FileOptions
 from ..readers import FORMATS, format_of, is_path
@@ -51,6 +51,8 @@ def _table_without_triples(source: Any, options: GraphOptions) -> Any:
 
 
 def _entity_list(source: Any, table: Table, ids: Ids, options: GraphOptions) -> GraphPart:
+    if all(row.width == 1 for row in table.rows):
+        return _entity_rows(_one_column(table, options), {"name": 0}, ids)
     headed = with_node_header(table, options)
     asked = {role: headed.named_by(f"{role}_column", at) for role, at in options.named_columns(NODE_COLUMNS).items()}
     found = {role: headed.find(names) for role, names in NODE_COLUMNS.items()}
@@ -59,6 +61,12 @@ def _entity_list(source: Any, table: Table, ids: Ids, options: GraphOptions) -> 
         return _entity_rows(headed, roles, ids)
     about_the_file = {each.name: getattr(options, each.name) for each in fields(FileOptions)}
     return lexicon_as_part(Lexicon.load(source, **about_the_file), ids)
+
+
+def _one_column(table: Table, options: GraphOptions) -> Headed:
+    first, headers = table.rows[0].text(0), {*NODE_COLUMNS["name"], "names", squeezed(options.name_column or "name")}
+    has_header = table.has_header or squeezed(first) in headers
+    return Headed(table.name, [first] * has_header, table.rows[has_header:], [])
 
 
 def lexicon_as_part(lexicon: Lexicon, ids: Ids) -> GraphPart:

@@ -90,7 +90,8 @@ def read_relations(table: Headed, relations: Set[str]) -> GraphPart:
 
 def nodes_in(row: Row, id: str, roles: Mapping[str, int]) -> list[Node]:
     name, description = (clean_cell(row.text(roles.get(role))) or None for role in ("name", "description"))
-    aliases = [Node(id, alias=alias) for alias in values_in(row, roles.get("alias")) if alias]
+    listed = (each.strip() for alias in values_in(row, roles.get("alias")) for each in (alias or "").split("、"))
+    aliases = [Node(id, alias=alias) for alias in listed if alias]
     return [*(Node(id, name, kind, description) for kind in values_in(row, roles.get("type"))), *aliases]
 
 

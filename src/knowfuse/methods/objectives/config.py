@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,7 +44,9 @@ class ObjectivesConfig(InfusionConfig):
     min_match_rate: float = setting(MIN_MATCH_RATE, "Refuse a corpus with mentions in a lower share of its sentences.")
 
     def __post_init__(self) -> None:
-        if isinstance(self.objectives, list | tuple):
+        if isinstance(self.objectives, Mapping):
+            self.objectives = ",".join(f"{name}:{weight}" for name, weight in self.objectives.items())
+        elif isinstance(self.objectives, list | tuple):
             self.objectives = ",".join(self.objectives)
         self.selected = select(self.objectives or "", self.objectives_file)
         self.require(self.adapter is None or bool(self.adapter.strip()), "adapter", "a name")

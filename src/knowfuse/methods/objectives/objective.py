@@ -32,6 +32,9 @@ class Example:
     right: Sequence[int] = ()
     given: Any = None
 
+    def __post_init__(self) -> None:
+        self.right = list(self.right) if isinstance(self.right, Iterable) else [self.right]
+
 
 class Objective(nn.Module):
     """A subclass with a `name` can be named in `--objectives`. Its layers train, and are not saved.
@@ -107,7 +110,7 @@ def right_mask(scores: torch.Tensor, examples: Sequence[Example]) -> torch.Tenso
     """`(B, C)`."""
     mask = torch.zeros(scores.shape, dtype=torch.bool)
     for row, example in zip(mask, examples, strict=True):
-        row[list(example.right)] = True
+        row[example.right] = True
     return mask.to(scores.device)
 
 

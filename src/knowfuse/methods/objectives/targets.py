@@ -90,7 +90,9 @@ class NewAdapter:
         self.name, self.backbone = name, load_backbone(name, BertAdapterFusionQA, args.dropout)
         model = self.backbone.model.requires_grad_(False)
         self.earlier = list(model.config.group_names)
-        self.group = free_name(args.adapter or "", self.earlier)
+        self.group = args.adapter or ""
+        if free_name(self.group, self.earlier) != self.group:
+            raise InputError(f"--adapter: {name} already has one called {self.group!r}; choose another name")
         model.bert.add_group(self.group, max(1, model.config.hidden_size // args.reduction_factor))
         model.bert.adapters_of(self.group).requires_grad_(True)
         for output in model.bert.outputs:
@@ -107,10 +109,8 @@ class NewAdapter:
 
 def _config_of(name: str, stored: dict[str, Any]) -> Any:
     if stored.get("model_type") in MODEL_TYPES:
-        raise InputError(
-            f"{name}: a stock model has no place for all that this checkpoint holds; add --adapter NAME, or give "
-            "what `knowfuse export` makes of it"
-        )
+        way = "add --adapter NAME" if stored.get("group_names") else "give what `knowfuse export` makes of it"
+        raise InputError(f"{name}: a stock model has no place for all that this checkpoint holds; {way}")
     folder = model_folder(name)
     with loading(name):
         config = AutoConfig.from_pretrained(str(folder), trust_remote_code=False)

@@ -65,6 +65,8 @@ class ObjectivesTrainer(InfusionTrainer):
         workspace = Workspace(args.output_dir, args.should_save)
         self.knowledge = KnowledgeBase.of(knowledge)
         check_needs({name: OBJECTIVES[name].needs for name in args.selected}, self.knowledge, corpus is not None)
+        if args.use_descriptions and not self.knowledge.is_described.any():
+            logger.warning("--use_descriptions has no effect: the knowledge has none.")
         self.corpus = corpus if corpus is None or isinstance(corpus, Corpus) else Corpus.load(corpus)
 
         set_seed(args.seed)
@@ -88,6 +90,7 @@ class ObjectivesTrainer(InfusionTrainer):
         mixture = Mixture(self.target.encoder, objectives, list(weights.values()))
         settings = {"workspace": workspace, "train_dataset": examples, "data_collator": collate, **kwargs}
         super().__init__(backbone, args, self.knowledge, self.corpus, model=mixture, **settings)
+        backbone.model.config.knowfuse_infusions[-1] |= {"objectives": list(weights), "adapter": args.adapter}
         if args.adapter and self.shards:
             raise InputError("an adapter leaves the backbone frozen, so FSDP has little to shard; launch without it")
         # This process's sums of each loss, and all processes' at the last log.
