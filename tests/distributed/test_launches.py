@@ -92,7 +92,7 @@ def with_all_methods(backbone, folder):
 def one_machine(tiny_bert, graph_run, tmp_path_factory):
     jobs = with_all_methods(tiny_bert, tmp_path_factory.mktemp("one_machine"))
     jobs.add("one adapter", "adapter_fusion", *SGD, "--num_groups", 1)
-    jobs.add("objectives adapter", "objectives", *SGD, "--adapter", "facts", "--objectives", "relation")
+    jobs.add("objectives adapter", "objectives", *SGD, "--adapter", "facts")
     for stop_at in (5, None):
         jobs.add("stopped objectives", "objectives", *SGD, stop_at=stop_at)
         jobs.add("stopped", "adapter_fusion", *SGD, "--num_groups", 2, stop_at=stop_at)

@@ -35,6 +35,14 @@ def test_names_alone_are_a_list(tmp_path, name, header):
     assert KnowledgeBase.load(tmp_path / name).all_names() == ["NA", "hay fever", "kidney stone"]
 
 
+def test_a_table_that_was_copied_from_a_chat_has_no_entity_for_its_fence(tmp_path):
+    (tmp_path / "a.csv").write_text("```csv\nname,type\ngout,Disease\nflu,Disease\n```\n")
+    assert KnowledgeBase.load(tmp_path / "a.csv").all_names() == ["flu", "gout"]
+    (tmp_path / "a.csv").write_text("name,type\n")
+    with pytest.raises(InputError, match=r"no usable rows \(there are none\)"):
+        KnowledgeBase.load(tmp_path / "a.csv")
+
+
 def test_aliases_are_split_at_the_chinese_mark_and_commas_are_counted():
     knowledge = KnowledgeBase.load([{"名称": "咳嗽", "别名": "咳、干咳|cough, dry"}])
     assert knowledge.names_of(0) == ["咳嗽", "cough, dry", "咳", "干咳"]

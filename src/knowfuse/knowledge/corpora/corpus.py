@@ -146,7 +146,7 @@ class Corpus:
     def require_text(self) -> None:
         """After a pass."""
         if not self.used:
-            raise InputError(f"{self.name}: the corpus has no text ({self.skips or 'it is empty'})")
+            raise InputError(f"{self.name}: the corpus has no text ({str(self.skips) or 'it is empty'})")
 
     def require_chinese(self, counts: Mapping[str, int]) -> None:
         """`counts` are those of the characters that were read."""

@@ -96,12 +96,14 @@ def _entity_rows(table: Headed, roles: dict[str, int], ids: Ids) -> GraphPart:
         place = f"{table.name}, {row.place}"
         if not name:
             skips.add("empty name", place)
+        elif name.startswith("```"):
+            skips.add("code fence", place)
         elif [name, description] == [table.label(roles["name"]), table.label(roles.get("description", 0))]:
             skips.add("repeated header", place)
         else:
             nodes |= dict.fromkeys(nodes_in(row, id or ids[name, description], roles), place)
     if not nodes:
-        raise InputError(f"{table.name}: no usable rows ({skips or 'there are none'})")
+        raise InputError(f"{table.name}: no usable rows ({str(skips) or 'there are none'})")
     check_one_name_each(nodes, "give each entity one name, or name another column with --id_column")
     used, details = len(table.rows) - skips.counts.total(), {"role": "entities", **table.describe(roles)}
     return GraphPart.of_rows(table.name, [], nodes, rows_about_nodes=used, skips=skips, details=details)

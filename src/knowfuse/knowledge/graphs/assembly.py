@@ -53,7 +53,9 @@ def assemble(parts: list[GraphPart], keeps_lone_entities: bool) -> Graph:
         keys[part.set_aside_as] = np.concatenate([keys.get(part.set_aside_as, nothing), part_keys[rows]])
     is_a_list = keeps_lone_entities and not any(part.details["role"] == "triples" for part in parts)
     if not len(keys.setdefault("", nothing)) and not is_a_list:
-        raise InputError(f"{', '.join(part.name for part in parts)}: no usable triples ({skips or 'there are none'})")
+        raise InputError(
+            f"{', '.join(part.name for part in parts)}: no usable triples ({str(skips) or 'there are none'})"
+        )
 
     splits = {name: np.stack(np.unravel_index(np.sort(keys[name]), shape), 1).astype(np.int32) for name in sorted(keys)}
     is_kept = pc.is_in(ids, nodes["id"]).to_numpy(False) if keeps_lone_entities else np.zeros(len(ids), bool)

@@ -13,6 +13,7 @@ from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM
 from ...errors import InputError
 from ...modeling import MODEL_TYPES, BertAdapterFusionQA
 from ...modeling.checkpoint import FORMAT_VERSION
+from ...tokenization.plain_text import plain_copy
 from ...training.loading import (
     copy_tokenizer,
     hub_commit,
@@ -73,6 +74,8 @@ class WholeModel:
             "knowfuse_infusions": model.config.knowfuse_infusions,
         }
         write_json(folder / "config.json", without_checkpoint_keys(self.stored) | ours)
+        # Servers want this file, which an old backbone lacks.
+        plain_copy(self.backbone.tokenizer).save(str(folder / "tokenizer.json"))
         copy_tokenizer(self.name, folder)
 
     def _pooler(self) -> dict[str, torch.Tensor]:
