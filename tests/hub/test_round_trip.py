@@ -28,6 +28,8 @@ def published(tiny_bert, questions_run, exam_run, hub_server, user, tmp_path_fac
     knowfuse.export(folders["structure"], folders["exported"])
     folders |= {"classifier": Path(questions_run.args.output_dir), "exam": Path(exam_run.args.output_dir)}
     pipelines = {NAMES[0]: ("long-answer", FAMILIES[NAMES[0]].query), "classifier": ("fusion-qa", "treat flu?")}
+    # A file that an earlier test has uploaded would not go up again.
+    hub_server.objects.clear()
     for name, folder in folders.items():
         user.knowfuse("publish", folder, f"user/{name}", "--public", check_as_stranger=True).ok()
     return {f"user/{name}": (folder, *pipelines.get(name, (None, None))) for name, folder in folders.items()}
