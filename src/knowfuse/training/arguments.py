@@ -105,6 +105,10 @@ def rate_for_size(base_rate: float, config: Any) -> float:
     return min(1e-3, base_rate * (12 * 768) / (config.num_hidden_layers * config.hidden_size))
 
 
+def adapter_rate(config: Any) -> float:
+    return min(2e-3, 1e-3 * 768 / config.hidden_size)
+
+
 def _has_accelerator() -> bool:
     return torch.accelerator.is_available() or "PJRT_DEVICE" in os.environ
 

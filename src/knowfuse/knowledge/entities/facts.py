@@ -18,9 +18,6 @@ class Facts:
         order = keys.argsort(kind="stable")
         self.triples, self._keys, self._span = triples[order], keys[order], num_entities
 
-    def __len__(self) -> int:
-        return len(self.triples)
-
     def about(self, head: int) -> np.ndarray:
         return self.triples[slice(*self._keys.searchsorted([head * self._span, (head + 1) * self._span]))]
 

@@ -44,13 +44,13 @@ class MentionFinder:
     """
 
     def __init__(self, names: Iterable[tuple[str, int]]) -> None:
-        owners: dict[str, dict[tuple[int, str], None]] = defaultdict(dict)
+        owners: dict[str, set[tuple[int, bool]]] = defaultdict(set)
         for name, entity in names:
             if _can_be_found(folded := fold(name).strip()):
                 is_acronym = name.isupper() and len(name) <= LONGEST_ACRONYM and _is_word_part(folded[0])
-                owners[folded][entity, name if is_acronym else ""] = None
-        self._names, self._owners = list(owners), list(map(tuple, owners.values()))
-        self._automaton = AhoCorasick(self._names, store_patterns=False)
+                owners[folded].add((entity, is_acronym))
+        self._owners = list(map(tuple, owners.values()))
+        self._automaton = AhoCorasick(list(owners), store_patterns=False)
 
     def find(self, text: str) -> list[Mention]:
         folded, mentions, free_from = fold(text), [], 0

@@ -6,6 +6,7 @@ from typing import Any
 
 from ...knowledge.grouping import GroupingOptions
 from ...settings import setting
+from ...training.arguments import adapter_rate
 from ..config import InfusionConfig
 
 TARGET_STEPS = 400
@@ -46,7 +47,7 @@ class AdapterFusionConfig(GroupingOptions, InfusionConfig):
         return {**super().publish_options, "without_text": self.without_text}
 
     def fit_defaults(self, backbone: Any, num_examples: int) -> None:
-        self.learning_rate = self.learning_rate or min(2e-3, 1e-3 * 768 / backbone.hidden_size)
+        self.learning_rate = self.learning_rate or adapter_rate(backbone)
         if self.num_train_epochs is None:
             epochs = round(TARGET_STEPS / math.ceil(num_examples / self.examples_per_step))
             self.num_train_epochs = min(max(epochs, DEFAULT_EPOCHS[0]), DEFAULT_EPOCHS[1])

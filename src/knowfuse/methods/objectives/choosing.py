@@ -12,6 +12,7 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from ...knowledge.graphs.graph import HEAD, RELATION, TAIL
+from .encoder import Encoder
 from .objective import Example, Objective, choice_hits
 
 if TYPE_CHECKING:
@@ -61,6 +62,12 @@ class ChoosingTriples(Choosing):
         wrong = self.material.negatives.triples(triple := tuple(item.tolist()), num_wrong, random)
         return self.rows_for([triple, *wrong]) if wrong else None
 
+    def losses(self, encoder: Encoder, examples: Sequence[Example]) -> torch.Tensor:
+        """`-log sigmoid(true) - mean(log sigmoid(-wrong))`, of the scores."""
+        scores = self.scores(encoder, examples).float()
+        true, wrong = scores[:, 0], scores[:, 1:]
+        return functional.softplus(-true) + functional.softplus(wrong).sum(1) / wrong.isfinite().sum(1)
+
     def clues(self, question: Example) -> list[list[float]]:
         """How common the two ends are with this relation, and how many tokens they share."""
         facts, triples = self.material.facts, question.given
@@ -81,12 +88,6 @@ def side_by_side(scores: Iterable[torch.Tensor]) -> torch.Tensor:
 
 def cosines(query: torch.Tensor, candidates: torch.Tensor) -> torch.Tensor:
     return COSINE_SCALE * functional.cosine_similarity(query[None], candidates)
-
-
-def first_is_true(logits: torch.Tensor) -> torch.Tensor:
-    """`(B,)`, for `(B, C)` logits: `-log sigmoid(first) - mean(log sigmoid(-other))`."""
-    others = logits[:, 1:].float()
-    return functional.softplus(-logits[:, 0].float()) + functional.softplus(others).sum(1) / others.isfinite().sum(1)
 
 
 def overlap(first: Iterable[int], second: Iterable[int]) -> float:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ...knowledge.entities.linking import MIN_MATCH_RATE
 from ...settings import setting
+from ...training.arguments import adapter_rate
 from ..config import InfusionConfig
 from .objective import code_digest
 from .selection import CONTROL, select
@@ -66,5 +67,5 @@ class ObjectivesConfig(InfusionConfig):
 
     def fit_defaults(self, backbone: Any, num_examples: int) -> None:
         if self.adapter:
-            self.learning_rate = self.learning_rate or min(2e-3, 1e-3 * 768 / backbone.hidden_size)
+            self.learning_rate = self.learning_rate or adapter_rate(backbone)
         super().fit_defaults(backbone, num_examples)

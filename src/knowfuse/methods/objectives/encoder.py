@@ -27,10 +27,8 @@ class Encoder(nn.Module):
 
     def pool(self, rows: Sequence[Row]) -> torch.Tensor:
         """`(S, H)`: the mean state of each span, row after row."""
-        states = self._states(*self._batch(rows, [[at for span in row.spans for at in span] for row in rows])).float()
-        sizes = torch.tensor([len(span) for row in rows for span in row.spans], device=states.device)
-        sums = states.new_zeros(len(sizes), states.shape[1]).index_add(0, torch.repeat_interleave(sizes), states)
-        return sums / sizes[:, None]
+        states = self._states(*self._batch(rows, [[at for span in row.spans for at in span] for row in rows]))
+        return means_of(states, [len(span) for row in rows for span in row.spans])
 
     def fill(self, rows: Sequence[Row]) -> torch.Tensor:
         """`(M, V)`: the logits at each of the targets, row after row."""
@@ -81,3 +79,10 @@ class BertEncoder(Encoder):
     def _logits(self, inputs: dict[str, torch.Tensor], places: torch.Tensor) -> torch.Tensor:
         head = self.model.cls.predictions
         return head.decoder((self.transform or head.transform)(self._states(inputs, places)))
+
+
+def means_of(values: torch.Tensor, counts: Sequence[int]) -> torch.Tensor:
+    """The mean of each run of `counts` values along the first axis, in float32."""
+    values, sizes = values.float(), torch.tensor(counts, device=values.device)
+    sums = values.new_zeros(len(counts), *values.shape[1:]).index_add(0, torch.repeat_interleave(sizes), values)
+    return sums / sizes.view(-1, *[1] * (values.dim() - 1))

@@ -10,8 +10,8 @@ from statistics import fmean
 import torch
 from torch.nn import functional
 
-from .encoder import Encoder
-from .objective import Example, Objective, means_of, rows_of
+from .encoder import Encoder, means_of
+from .objective import Example, Objective, rows_of
 from .spelling import Row
 
 

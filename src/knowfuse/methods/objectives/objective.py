@@ -124,22 +124,12 @@ def choice_hits(scores: torch.Tensor, examples: Sequence[Example]) -> torch.Tens
     return (is_best & right_mask(scores, examples)).sum(-1) / is_best.sum(-1).clamp(min=1)
 
 
-def means_of(values: torch.Tensor, counts: Sequence[int]) -> torch.Tensor:
-    """The mean of each run of `counts` values."""
-    sizes = torch.tensor(counts, device=values.device)
-    sums = values.new_zeros(len(counts), dtype=torch.float32).index_add(
-        0, torch.repeat_interleave(sizes), values.float()
-    )
-    return sums / sizes
-
-
 def code_digest(names: Iterable[str]) -> str:
     """Of the user's own objectives, so that a run does not resume, and is not reused, once one has been edited."""
     classes = [each for name in names for each in OBJECTIVES[name].__mro__ if issubclass(each, Objective)]
     members = [member for each in classes if not _is_built_in(each) for member in vars(each).values()]
-    return hashlib.sha256(repr([_essence(getattr(each, "__func__", each)) for each in members]).encode()).hexdigest()[
-        :16
-    ]
+    essences = [_essence(getattr(each, "__func__", each)) for each in members]
+    return hashlib.sha256(repr(essences).encode()).hexdigest()[:16]
 
 
 def _essence(value: Any) -> Any:

@@ -6,7 +6,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from ..choosing import ChoosingTriples, first_is_true, side_by_side
+from ..choosing import ChoosingTriples, side_by_side
 from ..encoder import Encoder
 from ..material import Material
 from ..objective import Example, rows_of
@@ -40,9 +40,6 @@ class DescriptionTransE(ChoosingTriples):
         heads, relations, tails = vectors[triples[:, 0]], self.relations[triples[:, 1]], vectors[triples[:, 2]]
         scores = MARGIN - SCALE * (heads + relations - tails).norm(dim=-1)
         return side_by_side(scores.split([len(example.given) for example in examples]))
-
-    def losses(self, encoder: Encoder, examples: Sequence[Example]) -> torch.Tensor:
-        return first_is_true(self.scores(encoder, examples))
 
 
 def _entities(triples: list[tuple[int, ...]]) -> list[int]:

@@ -9,9 +9,9 @@ from torch import nn
 from torch.nn import functional
 
 from ....knowledge.entities import Mention, Negatives
-from ..encoder import Encoder
+from ..encoder import Encoder, means_of
 from ..material import Material, Split
-from ..objective import Example, Objective, means_of, rows_of
+from ..objective import Example, Objective, rows_of
 from ..passages import Passage, Passages
 from ..spelling import Row
 

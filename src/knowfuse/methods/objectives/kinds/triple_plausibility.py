@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import nn
 
-from ..choosing import ChoosingTriples, first_is_true, side_by_side
+from ..choosing import ChoosingTriples, side_by_side
 from ..encoder import Encoder
 from ..material import Material
 from ..objective import Example, rows_of
@@ -38,6 +38,3 @@ class TriplePlausibility(ChoosingTriples):
     def scores(self, encoder: Encoder, examples: Sequence[Example]) -> torch.Tensor:
         logits = self.head(encoder.first(rows_of(examples)))[:, 0].float()
         return side_by_side(logits.split([len(example.rows) for example in examples]))
-
-    def losses(self, encoder: Encoder, examples: Sequence[Example]) -> torch.Tensor:
-        return first_is_true(self.scores(encoder, examples))
