@@ -1,4 +1,5 @@
 import os
+from unittest import mock
 
 import pytest
 
@@ -10,6 +11,13 @@ from tests.umls_sample import CONCEPTS, link, write_umls
 os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.fixture(autouse=True)
+def own_environment():
+    """The stock `TrainingArguments` of transformers 4 leave their precision there, for later tests' processes."""
+    with mock.patch.dict(os.environ):
+        yield
 
 
 @pytest.fixture(scope="session")
