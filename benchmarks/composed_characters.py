@@ -12,9 +12,9 @@ import numpy as np
 import torch
 
 from knowfuse import Corpus
+from knowfuse.intervals import estimate
 from knowfuse.knowledge.records import is_chinese
 from knowfuse.knowledge.structures.sequences import ARITY
-from knowfuse.methods.intervals import estimate
 from knowfuse.modeling.configuration_structure import FIRST_COMPOSED_ID
 from knowfuse.training.checkpoints import load_checkpoint
 

@@ -9,7 +9,8 @@ from .errors import InputError
 
 if TYPE_CHECKING:
     from .comparison import Comparison, ComparisonConfig
-    from .hub.publishing import Publication, publish
+    from .hub.publishing import publish
+    from .hub.upload import Publication
     from .knowledge import Attribute, Lexicon, LexiconOptions, Sense
     from .knowledge.corpora import Corpus, CorpusOptions
     from .knowledge.entities import KnowledgeBase, MentionFinder
@@ -96,7 +97,8 @@ __all__ = [
 # Importing torch takes seconds, and reading knowledge does not need it, so names are imported on first use.
 _HOMES = {
     "comparison": ("Comparison", "ComparisonConfig"),
-    "hub.publishing": ("Publication", "publish"),
+    "hub.publishing": ("publish",),
+    "hub.upload": ("Publication",),
     "knowledge": ("Attribute", "Lexicon", "LexiconOptions", "Sense"),
     "knowledge.corpora": ("Corpus", "CorpusOptions"),
     "knowledge.entities": ("KnowledgeBase", "MentionFinder"),

@@ -22,6 +22,7 @@ COMMANDS = {
     "explain": "show which groups of knowledge a fine-tuned model uses",
     "join": "add adapters of the `adapters` library to a fusion",
     "export": "write a checkpoint as a stock BERT, or for the `adapters` library",
+    "vectors": "make static vectors of words and entities that know a lexicon or a graph",
     "publish": "check a model, and upload it to the Hugging Face Hub",
 }
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+_METRICS = {"spearman": "Spearman", "accuracy": "accuracy", "auc": "AUC", "mrr": "MRR", "hits_at_10": "hits@10"}
 
 
 def duration(seconds: float) -> str:
@@ -22,3 +25,24 @@ def span(interval: Sequence[float] | None, signed: bool = False) -> str:
 
 def probability(p: float | None) -> str:
     return "-" if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def score_table(report: Mapping[str, Any]) -> tuple[list[str], list[list[str]]]:
+    """The headers and rows for the `scores` of static vectors, without the columns that none has."""
+    is_trained = any(step["family"] == "train" for step in report.get("history", ())[-1:])
+    titles = {"baseline": "no model", "before": "control" if is_trained else "before", "after": "after"}
+    shown = [key for key in titles if key == "after" or any(each[key] is not None for each in report["scores"])]
+    rows = [
+        [
+            each["name"],
+            _METRICS[each["metric"]],
+            f"{each['n']:,}" + f" of {each['total']:,}" * (each["n"] != each["total"]),
+            *("-" if each[key] is None else points(each[key]) for key in shown),
+            *[span(each["gain_interval"], signed=True)] * ("before" in shown),
+        ]
+        for each in report["scores"]
+    ]
+    figures = (
+        ["score"] if shown == ["after"] else [*map(titles.__getitem__, shown), *["gain, 95%"] * ("before" in shown)]
+    )
+    return ["test", "measure", "questions", *figures], rows

@@ -20,13 +20,23 @@ from ..knowledge.structures.rows import looks_like_structures
 from ..knowledge.structures.table import DEFAULT_TABLE
 from ..tasks.data import TaskData
 from ..tasks.options import TaskOptions
-from . import adapter_fusion_report, long_answer_report, objectives_report, structure_report, task_report
+from ..vectors.files.text import looks_like_vectors
+from . import (
+    adapter_fusion_report,
+    long_answer_report,
+    objectives_report,
+    structure_report,
+    task_report,
+    vector_inputs,
+    vectors_report,
+)
 from .display import CELL_LENGTH, print_json, print_table, say
 from .parsing import Parser, values_for
 from .recipes import expand_recipe
 from .task_flags import add_task_files
 
 RECORDS_SHOWN = 5
+_FOR_VECTORS = ("vectors?", "constraints?", "tests?")
 
 
 def run(argv: list[str]) -> None:
@@ -45,10 +55,15 @@ def run(argv: list[str]) -> None:
     parser.add_argument("--chart", metavar="FILE", help="draw a graph's groups to a .png, .svg or .pdf file")
     add_task_files(parser, required=False)
     parser.add_options(LexiconOptions, GraphOptions, GroupingOptions, StructureOptions, CorpusOptions, TaskOptions)
+    vector_inputs.add_flags(parser, _FOR_VECTORS)
     flags = parser.parse_intermixed_args(expand_recipe(argv, only=parser.flag_names))
     flags.files = flags.files or flags.knowledge or []
     if flags.train_file or flags.task or flags.label_column:
         return _inspect_task(flags)
+    if len(flags.files) == 1 and not flags.method and looks_like_vectors(Path(flags.files[0]).expanduser()):
+        flags.vectors, flags.files, flags.knowledge = flags.files[0], [], None
+    if flags.vectors or flags.synonyms or flags.antonyms or flags.similarity or flags.analogies:
+        return _inspect_vectors(flags)
     if not (flags.files or flags.corpus or flags.method == "structure"):
         parser.error("name the files to inspect")
     return _KINDS[_method(flags)](flags)
@@ -162,6 +177,15 @@ def _inspect_entities(flags: argparse.Namespace) -> None:
         return print_json({**knowledge.summary(), **outline, "examples": examples}, indent=2)
     objectives_report.print_outline({"knowledge": knowledge.summary(), **outline})
     return print_table(list(examples[0]), (list(example.values()) for example in examples))
+
+
+def _inspect_vectors(flags: argparse.Namespace) -> None:
+    flags.knowledge = flags.files or None
+    vectors, constraints, tests = vector_inputs.read(flags, _FOR_VECTORS)
+    summary = vectors_report.outline(vectors, constraints, tests, RECORDS_SHOWN)
+    if flags.json:
+        return print_json(summary, indent=2)
+    return vectors_report.print_outline(summary, vectors, constraints)
 
 
 def _inspect_task(flags: argparse.Namespace) -> None:

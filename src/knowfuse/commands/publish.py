@@ -13,7 +13,7 @@ def run(argv: list[str]) -> None:
         description="Check that a model loads without knowfuse, and upload it to the Hub in one commit.",
         allow_abbrev=False,
     )
-    parser.add_argument("checkpoint", help="the folder that `infuse`, `finetune`, `join` or `export` wrote")
+    parser.add_argument("checkpoint", help="the folder that `infuse`, `finetune`, `join`, `export` or `vectors` wrote")
     parser.add_argument("repo", help="the repository, as owner/name")
     parser.add_argument("--dry_run", action="store_true", help="list the files and check them, and upload nothing")
     parser.add_options(PublishOptions)

@@ -42,6 +42,11 @@ def refuse_repeats(argv: list[str]) -> None:
         "--validation_file",
         "--test_file",
         "--checkpoints",
+        "--vectors",
+        "--synonyms",
+        "--antonyms",
+        "--similarity",
+        "--analogies",
     ):
         if sum(each.partition("=")[0] == flag for each in argv) > 1:
             raise InputError(f"{flag} is given twice, and only the last would count; list all after one {flag}")

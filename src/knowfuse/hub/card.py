@@ -2,30 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import yaml
-from huggingface_hub import ModelCard
-from jinja2 import Environment, StrictUndefined
-from markupsafe import Markup
 
-from ..errors import InputError
-from ..markdown import escaped
 from ..training.output import whole_file
 from . import card_tables
 from .card_metadata import metadata_of
+from .card_text import RESOURCES, read_card, rendered, renewed, with_header
 from .compared import Compared
 from .contents import model_files, text_held
 from .saved import CARD_FILE, Saved
 from .snippet import HERE, Address, snippet_for
-
-_RESOURCES = files("knowfuse.model_cards")
 
 
 def write_card(folder: str | Path, compared: Compared | None = None) -> None:
@@ -52,20 +44,13 @@ class Card:
         """The folder's own card, with those parts made anew that depend on this one's address and options."""
         fresh, file = self._text(), self.saved.folder / CARD_FILE
         metadata = metadata_of(self.saved, self._name, self._methods, self.compared)
-        text, own = _read(file) if file.exists() else (fresh, metadata)
-        for name, is_new in {"usage": True, "knowledge": self.knowledge_license, "comparison": self.compared}.items():
-            marked = re.compile(f"<!-- knowfuse:{name}.*?<!-- /knowfuse:{name} -->", re.DOTALL)
-            if is_new and (part := marked.search(fresh)):
-                found = marked.search(text)
-                start, end = found.span() if found else (len(text), len(text))
-                text = text[:start] + "\n" * (not found) + part[0] + "\n" * (not found) + text[end:]
+        text, own = read_card(file) if file.exists() else (fresh, metadata)
+        parts = {"usage": True, "knowledge": self.knowledge_license, "comparison": self.compared}
+        text = renewed(text, fresh, [name for name, is_new in parts.items() if is_new])
         index = metadata.get("model-index") if self.compared else own.get("model-index", metadata.get("model-index"))
         metadata |= own | {"model-index": [{**each, "name": self._name} for each in index or ()]}
         metadata |= self.license or ({} if "license" in own else self.earlier_license)
-        header = yaml.safe_dump(
-            {key: each for key, each in metadata.items() if each}, allow_unicode=True, sort_keys=False
-        )
-        return f"---\n{header}---\n{text}"
+        return with_header(text, metadata)
 
     @cached_property
     def _name(self) -> str:
@@ -85,8 +70,8 @@ class Card:
 
     def _text(self) -> str:
         saved, methods = self.saved, self._methods
-        templates = Environment(undefined=StrictUndefined, trim_blocks=True, finalize=_as_text)
-        text = templates.from_string(_RESOURCES.joinpath("template.md.jinja").read_text(encoding="utf-8")).render(
+        return rendered(
+            "template.md.jinja",
             title=self._title,
             origin=" ".join(self._origin()),
             methods=methods,
@@ -101,7 +86,6 @@ class Card:
             settings=card_tables.settings(saved.report or saved.results),
             limits=list(self._limits()),
         )
-        return re.sub(r"\n{3,}", "\n\n", text)
 
     def _origin(self) -> Iterator[str]:
         saved = self.saved
@@ -146,18 +130,6 @@ def _particulars(infusion: Mapping[str, Any]) -> str:
     return named + (f", in the adapter '{infusion['adapter']}'" if infusion.get("adapter") else "")
 
 
-def _read(file: Path) -> tuple[str, dict[str, Any]]:
-    try:
-        card = ModelCard(file.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError, yaml.YAMLError) as error:
-        raise InputError(f"{file}: not a model card in UTF-8 with valid metadata: {error}") from error
-    return card.text, card.data.to_dict()
-
-
-def _as_text(value: Any) -> str:
-    return value if isinstance(value, Markup) else escaped(str(value))
-
-
 @cache
 def _wording() -> dict[str, dict[str, Any]]:
-    return yaml.safe_load(_RESOURCES.joinpath("methods.yaml").read_bytes())
+    return yaml.safe_load(RESOURCES.joinpath("methods.yaml").read_bytes())

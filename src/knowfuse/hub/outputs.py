@@ -11,6 +11,7 @@ from safetensors.torch import save_file
 
 # Two lengths, for padding; and characters that a vocabulary may have, have been given, or compose.
 TEXTS = ["A pause in breathing, often in sleep.", "广州简称穗，鲼是鱼。龘靐 CT"]
+STATIC = "SentenceTransformer"
 
 
 @torch.no_grad()
@@ -21,13 +22,18 @@ def outputs_of(model: Any, tokenizer: Any) -> dict[str, torch.Tensor]:
     return {"tokens": inputs["input_ids"], "outputs": model.eval()(**given)[0].float().contiguous()}
 
 
-def save_outputs(folder: str, auto_class: str, file: str) -> None:
+def save_outputs(folder: str, auto_class: str, file: str, *more_texts: str) -> None:
+    if auto_class == STATIC:
+        from sentence_transformers import SentenceTransformer
+
+        model: Any = SentenceTransformer(folder, device="cpu")
+        return save_file({"outputs": model.encode([*TEXTS, *more_texts], convert_to_tensor=True)}, file)
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=True)
     loader = getattr(transformers, auto_class)
     model, info = loader.from_pretrained(folder, trust_remote_code=True, output_loading_info=True)
     if info["missing_keys"]:
         sys.exit(f"it lacks the weight {min(info['missing_keys'])}")
-    save_file(outputs_of(model, tokenizer), file)
+    return save_file(outputs_of(model, tokenizer), file)
 
 
 if __name__ == "__main__":

@@ -54,9 +54,9 @@ class Saved:
         return next((f"AutoModelFor{head}" for head in _HEADS if self.architecture.endswith(head)), "AutoModel")
 
 
-def read_report(path: Path) -> dict[str, Any]:
+def read_report(path: Path, kind: str | None = None) -> dict[str, Any]:
     report = read_json(path)
-    check_format(str(path), path.name, report.get("format_version"))
+    check_format(str(path), kind or path.name, report.get("format_version"))
     return report
 
 

@@ -20,7 +20,9 @@ _WITHOUT_KNOWFUSE = (
 )
 
 
-def check_as_stranger(folder: Path, auto_class: str, expected: dict[str, torch.Tensor], name: str) -> None:
+def check_as_stranger(
+    folder: Path, auto_class: str, expected: dict[str, torch.Tensor], name: str, *more_texts: str
+) -> None:
     """Raises `InputError` unless the folder alone gives these outputs. `name` is what the user calls it."""
     if not expected["outputs"].isfinite().all():
         raise InputError(f"{name}: the model's outputs are not finite, so nothing was published")
@@ -30,6 +32,7 @@ def check_as_stranger(folder: Path, auto_class: str, expected: dict[str, torch.T
         environment |= {"HF_HOME": scratch, "HF_HUB_CACHE": scratch, "HF_HUB_OFFLINE": "1", "PYTHONIOENCODING": "utf-8"}
         file = Path(scratch, "outputs.safetensors")
         command = [sys.executable, "-c", _WITHOUT_KNOWFUSE, outputs.__file__, str(folder), auto_class, str(file)]
+        command += more_texts
         done = subprocess.run(
             command, cwd=scratch, env=environment, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8"
         )

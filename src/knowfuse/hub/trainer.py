@@ -10,9 +10,10 @@ from typing import Any
 
 from ..training.resuming import ResumingTrainer
 from .card import write_card
-from .publishing import MIND_THE_LICENCE, Publication, publish
+from .publishing import publish
 from .repository import Repository
 from .saved import CONFIG_FILE
+from .upload import MIND_THE_LICENCE, Publication
 
 logger = logging.getLogger(__name__)
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from ..errors import InputError
 from ..modeling.checkpoint import FORMAT_VERSION
-from .output import COMPARISON_FILE, REPORT_FILE, RESULTS_FILE
+from .output import COMPARISON_FILE, REPORT_FILE, RESULTS_FILE, VECTORS_REPORT
 
-VERSIONS = {"checkpoint": FORMAT_VERSION, REPORT_FILE: 1, RESULTS_FILE: 1, COMPARISON_FILE: 1}
+VERSIONS = {"checkpoint": FORMAT_VERSION, REPORT_FILE: 1, RESULTS_FILE: 1, COMPARISON_FILE: 1, VECTORS_REPORT: 1}
 
 
 def check_format(name: str, kind: str, version: int | None) -> None:

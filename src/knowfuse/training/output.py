@@ -15,6 +15,15 @@ from typing import IO, Any
 from ..errors import InputError
 
 REPORT_FILE, RESULTS_FILE, COMPARISON_FILE = "infusion_report.json", "eval_results.json", "comparison.json"
+VECTORS_REPORT, MODULES_FILE = "vectors_report.json", "modules.json"
+# A static model of sentence-transformers.
+STATIC_FILES = (
+    MODULES_FILE,
+    "config_sentence_transformers.json",
+    "model.safetensors",
+    "tokenizer.json",
+    VECTORS_REPORT,
+)
 _BLOCK = 1 << 20
 
 
@@ -86,11 +95,11 @@ def whole_folder(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def whole_model(output_dir: str | Path) -> Iterator[Path]:
-    """For a folder that has other files too. config.json moves in last, so no half of a model can be loaded."""
+def whole_model(output_dir: str | Path, last: str = "config.json") -> Iterator[Path]:
+    """For a folder that has other files too. The file `last` moves in last, so no half of a model can be loaded."""
     with _hidden_folder(Path(output_dir, ".partial")) as partial:
         yield partial
-        for file in sorted(filter(Path.is_file, partial.rglob("*")), key=(partial / "config.json").__eq__):
+        for file in sorted(filter(Path.is_file, partial.rglob("*")), key=(partial / last).__eq__):
             (target := Path(output_dir, file.relative_to(partial))).parent.mkdir(parents=True, exist_ok=True)
             _settle(file).replace(target)
 

@@ -3,7 +3,7 @@ import pytest
 import torch
 from transformers import BertForMaskedLM
 
-from knowfuse.methods.intervals import estimate
+from knowfuse.intervals import estimate
 from knowfuse.methods.structure.bands import frequency_bands
 from knowfuse.methods.structure.neighbours import guess_from_neighbours
 from knowfuse.methods.structure.packing import HoldOut, pack

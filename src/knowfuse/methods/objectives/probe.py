@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..intervals import estimate
+from ...intervals import estimate
 from .encoder import Encoder
 from .objective import Example, Objective
 

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from tqdm.auto import tqdm
 
+from ...intervals import estimate
 from ...knowledge.records import is_chinese
 from ...tokenization.padding import pad_rows
-from ..intervals import estimate
 from .bands import BAND_ENDS, frequency_bands
 from .neighbours import guess_from_neighbours
 from .packing import PackedText

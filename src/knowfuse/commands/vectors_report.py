@@ -1,0 +1,99 @@
+"""What `knowfuse vectors` prints."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..figures import score_table
+from ..knowledge.graphs import Graph
+from ..vectors.constraints import Constraints
+from ..vectors.scores.test_sets import TestSets
+from ..vectors.table import Vectors
+from .display import print_corpus, print_skips, print_sources, print_table, say
+
+_STAGES = {"constraints": "read", "with_vectors": "with vectors", "trained": "trained on", "held_out": "held out"}
+
+
+def contents(vectors: Vectors) -> str:
+    counts = {name: count for name, count in vectors.summary().items() if count and name != "size"}
+    return f"{', '.join(f'{count:,} {name}' for name, count in counts.items())} of {vectors.size} dimensions"
+
+
+def print_input(given: Any) -> None:
+    if isinstance(given, Vectors):
+        say(f"Read {contents(given)} from {given.name} ({given.file_format}).")
+        print_skips(given.skips.summary(len(given)))
+    elif isinstance(given, Constraints | Graph):
+        summary = given.summary()
+        counts = summary.get("constraints") or {name: summary[name] for name in ("triples", "entities", "relations")}
+        say(f"Read {', '.join(f'{count:,} {name}' for name, count in counts.items() if count)}.")
+        print_sources(summary["sources"])
+        print_skips(summary)
+
+
+def outline(
+    vectors: Vectors | None, constraints: Constraints | None, tests: TestSets | None, shown: int
+) -> dict[str, Any]:
+    """For `knowfuse inspect`. Each example is a row of text."""
+    summary: dict[str, Any] = {}
+    examples: list[list[str]] = []
+    if vectors:
+        summary = {**vectors.skips.summary(len(vectors)), "shape": "vectors", **vectors.summary()}
+        examples += [
+            [key, " ".join(map(str, row[:5]))] for key, row in zip(vectors.keys[:shown], vectors.matrix, strict=False)
+        ]
+    if constraints:
+        summary = constraints.summary() | (
+            {"vectors": summary, "with_vectors": constraints.among(vectors).counts()} if vectors else {}
+        )
+        for kind in ("synonyms", "antonyms", "triples"):
+            examples += [
+                [kind, " | ".join(constraints.words[at] for at in pair)]
+                for pair in constraints.pairs.ends(kind)[:shown]
+            ]
+    for each in tests.sets if tests else ():
+        summary.setdefault("test_sets", []).append({"name": each.name, "questions": len(each.questions)})
+        ratings = [""] * shown if each.ratings is None else [f": {rating:g}" for rating in each.ratings[:shown]]
+        examples += [
+            ["question", " | ".join(words) + rating] for words, rating in zip(each.questions, ratings, strict=False)
+        ]
+    return {**summary, "examples": examples}
+
+
+def print_outline(summary: Mapping[str, Any], *inputs: Any) -> None:
+    for each in inputs:
+        print_input(each)
+    if "with_vectors" in summary:
+        say(
+            f"With a vector for each word: {', '.join(f'{n:,} {kind}' for kind, n in summary['with_vectors'].items())}."
+        )
+    for each in summary.get("test_sets", ()):
+        say(f"Read {each['questions']:,} questions from {each['name']}.")
+    print_table(["", "example"], summary["examples"])
+
+
+def print_outcome(report: Mapping[str, Any]) -> None:
+    knowledge = report.get("knowledge", {})
+    if "corpus" in report:
+        print_corpus(report["corpus"])
+    if "trained" in knowledge:
+        kinds = [kind for kind, count in knowledge["constraints"].items() if count]
+        rows = ([kind, *(f"{knowledge[stage][kind]:,}" for stage in _STAGES)] for kind in kinds)
+        print_table(["", *_STAGES.values()], rows, numbers_from=1)
+    elif "passages" in knowledge:
+        found = ", ".join(f"{count:,} {kind}" for kind, count in knowledge["passages"].items() if count)
+        say(
+            f"{knowledge['with_vectors']:,} of {knowledge['entities']:,} entities had a vector, and the text of "
+            f"{knowledge['held_out']:,} was held out." + f" Found {found}." * bool(found)
+        )
+    if report.get("entities_from_text"):
+        say(f"{report['entities_from_text']:,} entities that had no vector got one from their text.")
+    print_scores(report)
+
+
+def print_scores(report: Mapping[str, Any]) -> None:
+    if report["scores"]:
+        print_table(*score_table(report), numbers_from=2)
+    else:
+        say("Nothing was scored: too little was held out, and no test set was given.")

@@ -1,0 +1,72 @@
+"""Entities and relations in the space of given words (eq. 24 to 28)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+
+from ...errors import InputError
+from ..descent import RowAdagrad, descend, seeded
+from ..options import AlignOptions, weights_in
+from ..scores.rows import Score, chance_of, reciprocal_ranks, score
+from ..table import ENTITY, RELATION, Vectors, lengths, unit
+from .alignment_terms import ALIGNMENTS, Space, structure
+from .bridge import Bridge
+from .ranking import relation_score
+from .reading import mean_vectors
+
+DEFAULTS = {"epochs": 20, "batch_size": 2048, "learning_rate": 0.3}
+MAP_RATE, FEWEST_STEPS = 0.01, 10
+_QUERIES = {"names": "name", "descriptions": "description", "contexts": "a context", "anchors": "a link's context"}
+
+
+def align(vectors: Any, entity_vectors: Any, knowledge: Any, corpus: Any = None, **options: Any) -> Vectors:
+    """The words as they were, and the entities and relations among them. `options` are the fields of `AlignOptions`.
+
+    Example:
+        >>> align("glove.txt", embed("graph"), "graph", method="names,descriptions").save("joint.safetensors")
+    """
+    settings: Any = AlignOptions(**options).with_defaults(DEFAULTS)
+    bridge = Bridge(vectors, entity_vectors, knowledge, corpus, settings)
+    methods = weights_in(settings.method, "method", ALIGNMENTS)
+    with seeded(settings.seed):
+        space, terms = Space(bridge.words.matrix, bridge.entities, bridge.relations), []
+        for name, weight in methods.items():
+            if not len(term := ALIGNMENTS[name](bridge, space)):
+                raise InputError(f"{name} has nothing to train on: too few entities have both a vector and such text")
+            terms.append(term.weighted(term.weight * weight))
+        before = space.aligned()
+        optimizers = [
+            RowAdagrad([space.own_entities, space.own_relations], settings.learning_rate),
+            torch.optim.Adam(space.map.parameters(), MAP_RATE),
+        ]
+        terms.append(structure(bridge, space))
+        batch_size = max(1, min(settings.batch_size, max(map(len, terms)) // FEWEST_STEPS))
+        losses = descend(terms, optimizers, settings.epochs, batch_size, settings.method)
+        entities, relations = after = space.aligned()
+    keys = [
+        *bridge.words.keys,
+        *(ENTITY + bridge.ids[at] for at in np.flatnonzero(bridge.has_vector)),
+        *(RELATION + bridge.knowledge.relations[at] for at in np.flatnonzero(bridge.has_relation)),
+    ]
+    scale = lengths(bridge.words.matrix).mean() / lengths(entities[bridge.has_vector]).mean()
+    moved = scale * np.concatenate([entities[bridge.has_vector], relations[bridge.has_relation]])
+    scores = list(_scores(bridge, before, after, "relation_mentions" in methods))
+    return bridge.result(keys, np.concatenate([bridge.words.matrix, moved]), scores=scores, losses=losses)
+
+
+def _scores(bridge: Bridge, before: Any, after: Any, with_relations: bool) -> Iterator[Score]:
+    """Entity linking: the mean of a text's words is nearest to which of the held-out entities?"""
+    candidates = np.flatnonzero(bridge.is_held & bridge.has_vector)
+    for kind, source in _QUERIES.items():
+        if len((asked := bridge.held(kind).first_of_each()).about) and len(candidates) > 1:
+            queries, right = mean_vectors(bridge.words.matrix, asked.texts), candidates.searchsorted(asked.about[:, 0])
+            ranks = (reciprocal_ranks(queries @ unit(entities[candidates]).T, right) for entities, _ in (before, after))
+            yield score(f"held-out entities, by {source}", "mrr", *ranks, len(candidates), chance_of(len(candidates)))
+    if with_relations and len((asked := bridge.held("pairs")).about):
+        queries = mean_vectors(bridge.words.matrix, asked.texts.clip(-1))
+        scores = [np.where(bridge.has_relation, queries @ relations.T, -np.inf) for _, relations in (before, after)]
+        yield relation_score(scores, asked, bridge.trained("pairs"))

@@ -1,0 +1,44 @@
+from __future__ import annotations
+
+from typing import Any
+
+from ..constraints import Constraints
+from ..descent import seeded
+from ..options import RefineOptions
+from ..reports import made
+from ..scores.held_out import WordProbe
+from ..scores.test_sets import TestSets
+from ..table import Vectors
+from .attract_repel import AttractRepel
+from .counter_fitting import CounterFitting
+from .explicit import ExplicitRetrofitting
+from .refiner import Refiner
+from .retrofitting import Retrofitting
+from .skip_gram import SkipGram
+
+REFINERS: dict[str, type[Refiner]] = {
+    "retrofitting": Retrofitting,
+    "skip_gram": SkipGram,
+    "counter_fitting": CounterFitting,
+    "attract_repel": AttractRepel,
+    "explicit_retrofitting": ExplicitRetrofitting,
+}
+
+
+def refine(vectors: Any, constraints: Any, tests: TestSets | None = None, **options: Any) -> Vectors:
+    """New vectors for the same words. `options` are the fields of `RefineOptions`.
+
+    Example:
+        >>> refined = refine("glove.txt", Constraints.load(synonyms="synonyms.txt"), method="retrofitting")
+        >>> refined.report["scores"], refined.save("refined.txt")
+    """
+    settings = RefineOptions(**options)
+    refiner = REFINERS[settings.method]
+    settings = settings.with_defaults(refiner.defaults)
+    given, constraints = Vectors.load(vectors), Constraints.of(constraints)
+    probe = WordProbe(given, constraints, refiner.kinds, tests, settings)
+    with seeded(settings.seed):
+        matrix = refiner(given.matrix, probe.trained, settings).refined()
+    refined = made(given.keys, matrix, settings, inputs=[given], graphs=constraints.graphs, knowledge=probe.summary())
+    refined.report["scores"] = probe.scores(refined, given)
+    return refined

@@ -1,0 +1,144 @@
+"""Word similarity and analogies."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...errors import InputError
+from ...knowledge.headed import Headed, squeezed
+from ...knowledge.hub_data import local_file
+from ...knowledge.options import FileOptions
+from ...knowledge.readers import is_path
+from ...knowledge.readers.files import read_text
+from ...knowledge.readers.word_lists import NUMBER, word_table
+from ...knowledge.records import clean
+from ..table import MISSING, Vectors, unit
+from .rows import Score, score
+
+# As in word2vec's own evaluation, the answer is sought among the first words, which are the most frequent.
+ANALOGY_CANDIDATES = 300_000
+_SCORE_HEADERS = ("simlex999", "score", "similarity", "sim", "human(mean)", "humanmean", "mean", "rating", "相似度")
+_CELLS_AT_ONCE = 1 << 25
+
+
+class TestSet(NamedTuple):
+    """Each question is two words with a rating, or four words with none."""
+
+    name: str
+    questions: list[list[str]]
+    ratings: np.ndarray | None = None
+
+    def rows_in(self, vectors: Vectors) -> np.ndarray:
+        return vectors.rows_of(word for each in self.questions for word in each).reshape(len(self.questions), -1)
+
+
+@dataclass
+class TestSets:
+    """Files of rated word pairs, such as SimLex-999, and of analogies, such as word2vec's questions-words.txt."""
+
+    __test__ = False
+
+    sets: list[TestSet] = field(default_factory=list)
+
+    @classmethod
+    def load(cls, similarity: Any = None, analogies: Any = None, score_column: str | None = None) -> TestSets:
+        """Each is a file or several."""
+        rated = [_read_similarity(path, score_column) for path in _paths(similarity)]
+        return cls([*rated, *map(_read_analogies, _paths(analogies))])
+
+    def word_rows(self, vectors: Vectors) -> np.ndarray:
+        return np.unique(np.concatenate([[MISSING], *(each.rows_in(vectors).ravel() for each in self.sets)]))[1:]
+
+    def scores(self, after: Vectors, before: Vectors | None = None, seen: np.ndarray | None = None) -> list[Score]:
+        """Of the questions whose words both have. `seen` are the rows of the words that constraints name."""
+        return [row for each in self.sets for row in _scores(each, after, before, seen)]
+
+
+def _scores(test: TestSet, after: Vectors, before: Vectors | None, seen: np.ndarray | None) -> Iterator[Score]:
+    rows = [test.rows_in(each) for each in (after, before or after)]
+    limit = ANALOGY_CANDIDATES if test.ratings is None else np.inf
+    covered = ((np.hstack(rows) != MISSING) & (np.hstack(rows) < limit)).all(1)
+
+    def answers(vectors: Vectors, own: np.ndarray) -> np.ndarray:
+        if test.ratings is None:
+            return _solved(vectors, own[covered])
+        first, second = unit(vectors.matrix[own[covered].T])
+        return np.c_[(first * second).sum(1), test.ratings[covered]]
+
+    new, old = answers(after, rows[0]), None if before is None else answers(before, rows[1])
+    parts = {test.name: np.ones(len(new), bool)}
+    if seen is not None and not (is_unseen := ~np.isin(rows[0][covered], seen).any(1)).all():
+        parts[f"{test.name}, unseen words"] = is_unseen
+    metric, statistic = ("accuracy", np.mean) if test.ratings is None else ("spearman", _spearman)
+    for name, part in parts.items():
+        yield score(name, metric, None if old is None else old[part], new[part], len(covered), statistic=statistic)
+
+
+def _spearman(pairs: np.ndarray) -> float:
+    from scipy.stats import rankdata
+
+    ranks = rankdata(pairs, axis=0)
+    return float(np.corrcoef(ranks.T)[0, 1]) if len(pairs) > 2 and ranks.std(0).all() else np.nan
+
+
+def _solved(vectors: Vectors, questions: np.ndarray) -> np.ndarray:
+    """a is to b as c is to the word nearest to b - a + c, other than those three."""
+    candidates = unit(vectors.matrix[:ANALOGY_CANDIDATES])
+    no_words = np.setdiff1d(np.arange(len(candidates)), vectors.word_rows)
+    hits = [np.zeros(0)]
+    for start in range(0, len(questions), step := max(1, _CELLS_AT_ONCE // len(candidates))):
+        part = questions[start : start + step]
+        cosines = (candidates[part[:, 1]] - candidates[part[:, 0]] + candidates[part[:, 2]]) @ candidates.T
+        np.put_along_axis(cosines, part[:, :3], -np.inf, 1)
+        cosines[:, no_words] = -np.inf
+        best = [vectors.keys[row].lower() for row in cosines.argmax(1)]
+        hits.append(np.array([word == vectors.keys[row].lower() for word, row in zip(best, part[:, 3], strict=True)]))
+    return np.concatenate(hits)
+
+
+def _paths(given: Any) -> list[Path]:
+    return [local_file(each, split="test") for each in ([given] if is_path(given) else given or ())]
+
+
+def _read_similarity(path: Path, column: str | None) -> TestSet:
+    table = word_table(path, FileOptions())
+    first = [table.rows[0].text(at) for at in range(len(table.rows[0].cells))]
+    has_header = table.has_header or not any(map(NUMBER.fullmatch, first))
+    headed = Headed(table.name, first * has_header, table.rows[has_header:], [])
+    if not headed.rows:
+        raise InputError(f"{table.name}: there are no rows to read")
+    is_numeric = [
+        2 * sum(bool(NUMBER.fullmatch(each)) for each in headed.values(at)) > len(headed.rows)
+        for at in range(headed.width)
+    ]
+    words = [at for at, numeric in enumerate(is_numeric) if not numeric][:2]
+    numeric = [at for at, each in enumerate(is_numeric) if each and len(words) == 2 and at > words[1]]
+    named = [at for at in numeric if has_header and squeezed(headed.header[at]) in _SCORE_HEADERS]
+    if not numeric:
+        raise InputError(f"{table.name}: expected two words and their rating in each row")
+    if len(choices := [headed.named_by("score_column", column)] if column else named or numeric) > 1:
+        raise InputError(f"{table.name}: name the ratings with --score_column: {', '.join(map(headed.label, choices))}")
+    headed.check_widths()
+    for row in headed.rows:
+        if not (NUMBER.fullmatch(row.text(choices[0]).strip()) and all(map(row.text, words))):
+            raise InputError(f"{table.name}, {row.place}: expected two words and their rating")
+    ratings = np.array([float(each.replace(",", ".")) for each in headed.values(choices[0])])
+    return TestSet(table.name, list(map(list, zip(*map(headed.values, words), strict=True))), ratings)
+
+
+def _read_analogies(path: Path) -> TestSet:
+    questions = []
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        if line.strip() and not re.match(r"\s*(:|#\s)", line):
+            questions.append([clean(word) for word in re.split("\t" if "\t" in line else r"[\s,]+", line.strip())])
+            if len(questions[-1]) != 4:
+                raise InputError(f"{path.name}, line {number}: expected four words, as in 'man king woman queen'")
+    if not questions:
+        raise InputError(f"{path.name}: has no analogy")
+    return TestSet(path.name, questions)
