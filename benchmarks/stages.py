@@ -97,6 +97,14 @@ def tails(count: str) -> None:
             optimizer.zero_grad()
 
 
+def counter_fitting(folder: str) -> None:
+    from knowfuse.vectors import Constraints, refine
+
+    with stage("counter-fitting, from file to file"):
+        pairs = Constraints.load(None, Path(folder, "synonyms.txt"), Path(folder, "antonyms.txt"))
+        refine(Path(folder, "words.bin"), pairs, method="counter_fitting").save(Path(folder, "refined.bin"))
+
+
 if __name__ == "__main__":
     os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
     globals()[sys.argv[1]](*sys.argv[2:])

@@ -9,18 +9,17 @@ from knowfuse.knowledge.readers.wordnet import synsets_in, wordnet_files
 
 
 def read_wn18rr(folder: Path) -> tuple[KnowledgeBase, list[dict]]:
-    """The graph, and a corpus: each definition after its name as plain text, and each example as linked text."""
+    """The graph, and its dictionary as linked text: in each entry and each example, the name links to its entity."""
     nodes, records = [], []
     for line in (folder / "entity2text.txt").read_text().splitlines():
         id, text = line.split("\t")
         name, _, gloss = text.partition(", ")
         definition = gloss.partition('"')[0].strip("; ")
         nodes.append({"id": id, "name": name, "description": definition})
-        records.append({"text": f"{name}: {definition}"})
-        for example in re.findall('"([^"]+)"', gloss):
-            found = re.search(rf"\b{re.escape(name)}\w*", example, re.IGNORECASE)
-            links = {"links": [{"start": found.start(), "end": found.end(), "id": id}]} if found else {}
-            records.append({"text": example, **links})
+        for sentence in (f"{name}: {definition}", *re.findall('"([^"]+)"', gloss)):
+            found = re.search(rf"\b{re.escape(name)}\w*", sentence, re.IGNORECASE)
+            links = [{"start": found.start(), "end": found.end(), "id": id}] if found else []
+            records.append({"text": sentence, "links": links})
     splits = [folder / f"{split}.tsv" for split in ("train", "dev", "test")]
     return KnowledgeBase.load(*splits, nodes), records
 

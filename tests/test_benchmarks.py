@@ -47,6 +47,14 @@ def test_growth_is_measured_at_two_sizes():
     assert len(re.findall(r"MB at [\d,]+; .* MB at", printed_by("growth", "--size", 0.003))) == 8
 
 
+@pytest.mark.any_version
+def test_vectors_are_timed_beside_a_loop_that_finds_the_same_and_are_scored():
+    printed = printed_by("vector_scale", "--words", 500, "--size", 8, "--named", 100, "--rounds", 1)
+    assert re.search(rf"{RATIO}; largest error: ours \de-0[5-9], the peer's \de-0[4-9]\n.*peak [\d.]+ GB", printed)
+    printed = printed_by("vectors", shared_file("wordsim").parent, "--only", "refine", "--methods", "skip_gram")
+    assert printed.count("SimLex-999.txt: spearman, 372 of 999") == 2
+
+
 def test_the_gpu_script_passes_on_the_cpu_in_half_precision():
     small = ["--layers", 2, "--width", 64, "--rounds", 1, "--size", 0.01, "--only", "fusion", "adapter"]
     printed = printed_by("gpu", "--device", "cpu", "--precisions", "bf16", *small)

@@ -89,7 +89,7 @@ class StaticUpload(Upload):
                 matrix = file.get_tensor("embedding.weight")
         except Exception as error:  # `tokenizers` raises nothing narrower.
             raise InputError(f"{self.folder}: cannot be read: {error}") from error
-        texts = [*TEXTS, " ".join(map(tokenizer.id_to_token, range(min(50, tokenizer.get_vocab_size()))))]
+        texts = [*TEXTS, tokenizer.decode(list(range(50)))]
         rows = [matrix[each.ids] for each in tokenizer.encode_batch(texts)]
         means = torch.stack([each.sum(0) / max(1, len(each)) for each in rows])
         check_as_stranger(self.copy, STATIC, {"outputs": means}, str(self.folder), texts[-1])

@@ -22,7 +22,7 @@ from ..knowledge.readers.word_lists import read_word_list
 from ..knowledge.skips import Skips
 from ..settings import setting
 from .pairs import Pairs
-from .table import Vectors
+from .table import MISSING, Vectors, lengths
 
 # An entity's names make pairs that grow with their square, and UMLS has hundreds for some.
 MOST_NAMES = 30
@@ -54,7 +54,7 @@ class Constraints:
 
     words: list[str]
     pairs: Pairs
-    graphs: list[Graph] = field(default_factory=list)
+    graphs: list[KnowledgeBase] = field(default_factory=list)
 
     @classmethod
     def load(cls, knowledge: Any = None, synonyms: Any = None, antonyms: Any = None, **options: Any) -> Constraints:
@@ -85,7 +85,8 @@ class Constraints:
 
     def among(self, vectors: Vectors) -> Pairs:
         """Those whose words have vectors, by their rows."""
-        return self.pairs.renumbered(np.where(vectors.matrix.any(1)[rows := vectors.rows_of(self.words)], rows, -1))
+        rows = vectors.rows_of(self.words)
+        return self.pairs.renumbered(np.where(lengths(vectors.matrix)[rows, 0] > 0, rows, MISSING))
 
     def summary(self) -> dict[str, Any]:
         """`read`, `used` and `skipped` count pairs and triples as the files have them."""
@@ -134,8 +135,8 @@ class _Collector:
         }
         self.found["synonyms"].append(ends[np.isin(relation, meant["synonym"])])
         self.found["antonyms"].append(ends[np.isin(relation, meant["antonym"])])
-        kept = set(_relations(knowledge, "relations", options, knowledge.relations))
-        kept = sorted(kept - {*meant["synonym"], *meant["antonym"]})
+        asked = set(_relations(knowledge, "relations", options, knowledge.relations))
+        kept = sorted(asked - {*meant["synonym"], *meant["antonym"]})
         numbers = np.zeros(len(knowledge.relations), np.int64)
         numbers[kept] = _numbers(self.relations, (knowledge.relations[at] for at in kept))
         self.hypernym_relations += [int(numbers[at]) for at in meant["hypernym"] if at in kept]

@@ -30,8 +30,8 @@ NEGATIVES = 4
 _DEFAULTS = {
     "transe": {"epochs": 50, "learning_rate": 0.01},
     "transd": {"epochs": 20, "learning_rate": 0.01},
-    "transr": {"epochs": 3, "learning_rate": 0.001},
-    "rgcn": {"epochs": 100, "learning_rate": 0.03},
+    "transr": {"epochs": 3, "learning_rate": 0.0005},
+    "rgcn": {"epochs": 100, "learning_rate": 0.05},
 }
 _STEPS_PER_EPOCH = {"rgcn": 1}
 _CELLS_AT_ONCE = 1 << 25
@@ -104,27 +104,25 @@ def _some(triples: torch.Tensor, settings: EmbedOptions) -> torch.Tensor:
     return triples[np.random.default_rng(settings.seed).permutation(len(triples))[: settings.max_probe_samples]]
 
 
+def _ranking(margin: float) -> dict[str, Any]:
+    return {"loss": "marginranking", "loss_kwargs": {"margin": margin}}
+
+
 class _Run:
     def __init__(self, trained: torch.Tensor, known: list[torch.Tensor], settings: Any) -> None:
         from pykeen import models
         from pykeen.triples import CoreTriplesFactory
 
         self.triples, self.known, self.settings = CoreTriplesFactory.create(trained), known, settings
-        size, is_transr = settings.size, settings.method == "transr"
-        by_margin = {"loss": "marginranking", "loss_kwargs": {"margin": margin_for(size)}}
+        size = settings.size
         kind, own = {
-            "transe": (models.TransE, by_margin),
-            "transd": (models.TransD, {"loss": "marginranking", "loss_kwargs": {"margin": 1.0}}),
-            "transr": (
-                models.TransR,
-                {**by_margin, "relation_dim": size, **(self._from_transe() if is_transr else {})},
-            ),
-            "rgcn": (
-                models.RGCN,
-                {"loss": "softplus", "num_layers": 1, "decomposition": "bases", "activation": torch.nn.Identity},
-            ),
+            "transe": (models.TransE, _ranking(margin_for(size))),
+            "transd": (models.TransD, _ranking(1.0)),
+            "transr": (models.TransR, {**_ranking(margin_for(1)), "relation_dim": size}),
+            "rgcn": (models.RGCN, {"loss": "crossentropy", "num_layers": 1, "activation": torch.nn.Identity}),
         }[settings.method]
-        self.model = kind(triples_factory=self.triples, embedding_dim=size, random_seed=settings.seed, **own)
+        start = self._from_transe() if settings.method == "transr" else {}
+        self.model = kind(triples_factory=self.triples, embedding_dim=size, random_seed=settings.seed, **own, **start)
         self.model.to("cuda" if torch.cuda.is_available() else "cpu")
 
     def _from_transe(self) -> dict[str, Any]:
@@ -133,7 +131,10 @@ class _Run:
 
         settings = replace(self.settings, method="transe", **_DEFAULTS["transe"])
         (transe := _Run(self.triples.mapped_triples, [], settings)).train()
-        entities, relations = torch.from_numpy(transe.vectors()).tensor_split([self.triples.num_entities])
+        # PyKEEN's TransR cuts vectors to an L1 length of 1, where TransE's have an L2 length of 1.
+        entities, relations = torch.from_numpy(transe.vectors() / math.sqrt(settings.size)).tensor_split(
+            [self.triples.num_entities]
+        )
         return {
             "entity_initializer": PretrainedInitializer(entities),
             "relation_initializer": PretrainedInitializer(relations),
@@ -143,7 +144,8 @@ class _Run:
             ),
         }
 
-    def train(self) -> list[float]:
+    def train(self) -> Any:
+        """Returns each epoch's loss."""
         from pykeen.training import SLCWATrainingLoop
 
         loop = SLCWATrainingLoop(

@@ -40,7 +40,7 @@ class Pairs:
         """Synonyms and the ends of triples, in both directions."""
         return both_ways(undirected(np.concatenate([self.synonyms, self.ends("triples")])))
 
-    def where(self, keeps: Callable[[str], np.ndarray]) -> Pairs:
+    def where(self, keeps: Callable[[str], Any]) -> Pairs:
         return replace(self, **{kind: getattr(self, kind)[keeps(kind)] for kind in KINDS})
 
     def only(self, *kinds: str) -> Pairs:

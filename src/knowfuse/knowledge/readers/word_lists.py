@@ -22,8 +22,10 @@ WORD_HEADER = re.compile(
     r"|词语?|[同近反]义词)[\dab]?"
 )
 _LABEL_HEADERS = ("relation", "label", "type", "score", "weight", "pos", "关系")
-_PUNCTUATION = re.compile(r"[,;|](?!\d)|[，；、：]|:\s")
-_IN_A_CELL, _IN_A_LIST = re.compile("[;|；、，]"), re.compile(r"[;|；、，]|,(?!\d)")
+# Not one between digits, as in 1,2-dichloroethane.
+_COMMA = r"(?<!\d),|,(?!\d)"
+_PUNCTUATION = re.compile(rf"{_COMMA}|[;|，；、：]|:\s")
+_IN_A_CELL, _IN_A_LIST = re.compile("[;|；、，]"), re.compile(f"[;|；、，]|{_COMMA}")
 # From this many rows on, a column with few different values is one of labels.
 _TELLING_ROWS = 20
 

@@ -18,7 +18,7 @@ from .bridge import Bridge
 from .ranking import relation_score
 from .reading import mean_vectors
 
-DEFAULTS = {"epochs": 20, "batch_size": 2048, "learning_rate": 0.3}
+DEFAULTS = {"epochs": 20, "batch_size": 2048, "learning_rate": 1.0}
 MAP_RATE, FEWEST_STEPS = 0.01, 10
 _QUERIES = {"names": "name", "descriptions": "description", "contexts": "a context", "anchors": "a link's context"}
 
@@ -64,8 +64,10 @@ def _scores(bridge: Bridge, before: Any, after: Any, with_relations: bool) -> It
     for kind, source in _QUERIES.items():
         if len((asked := bridge.held(kind).first_of_each()).about) and len(candidates) > 1:
             queries, right = mean_vectors(bridge.words.matrix, asked.texts), candidates.searchsorted(asked.about[:, 0])
-            ranks = (reciprocal_ranks(queries @ unit(entities[candidates]).T, right) for entities, _ in (before, after))
-            yield score(f"held-out entities, by {source}", "mrr", *ranks, len(candidates), chance_of(len(candidates)))
+            old, new = (
+                reciprocal_ranks(queries @ unit(entities[candidates]).T, right) for entities, _ in (before, after)
+            )
+            yield score(f"held-out entities, by {source}", "mrr", old, new, len(candidates), chance_of(len(candidates)))
     if with_relations and len((asked := bridge.held("pairs")).about):
         queries = mean_vectors(bridge.words.matrix, asked.texts.clip(-1))
         scores = [np.where(bridge.has_relation, queries @ relations.T, -np.inf) for _, relations in (before, after)]

@@ -20,6 +20,8 @@ from .reading import PADDING, mean_vectors
 # The mean length of a word's vector in the losses, whatever it is in the file.
 WORD_LENGTH = 5.0
 NAME_MARGIN = 0.5
+# At 1 the triples would hold every entity where it was.
+STRUCTURE_WEIGHT = 0.05
 
 
 class Space:
@@ -104,7 +106,8 @@ class RelationMentions(Term):
 def structure(bridge: Bridge, space: Space) -> Term:
     """Held-out entities keep their triples: those are all that the alignment has of them."""
     triples = bridge.knowledge.triples[bridge.has_vectors(bridge.knowledge.triples)].astype(np.int64)
-    return Translations(triples, space.unmapped, space.own_relations, margin_for(space.map.in_features), 1)
+    margin = margin_for(space.map.in_features)
+    return Translations(triples, space.unmapped, space.own_relations, margin, 1).weighted(STRUCTURE_WEIGHT)
 
 
 def names(bridge: Bridge, space: Space) -> Term:

@@ -87,7 +87,7 @@ class Bridge:
         found = self.evidence[kind]
         return found.where(self.has_vectors(found.about) & self.touches_held(found.about))
 
-    def trained_triples(self, is_usable: np.ndarray) -> np.ndarray:
+    def trained_triples(self, is_usable: Any) -> np.ndarray:
         """Those between usable entities that are not held out."""
         triples = self.knowledge.triples.astype(np.int64)
         return triples[self.has_vectors(triples) & (is_usable & ~self.is_held)[triples[:, [0, 2]]].all(1)]

@@ -51,9 +51,8 @@ def encode(vectors: Any, entity_vectors: Any, knowledge: Any, corpus: Any = None
                 f"{settings.method} has nothing to train on: no triple has vectors and such text for both ends"
             )
         steps = -(-len(term) // (settings.batch_size or DEFAULTS["batch_size"]))
-        bridge.settings = chosen = settings.with_defaults(
-            {**DEFAULTS, "epochs": max(DEFAULTS["epochs"], FEWEST_STEPS // steps)}
-        )
+        chosen: Any = settings.with_defaults({**DEFAULTS, "epochs": max(DEFAULTS["epochs"], FEWEST_STEPS // steps)})
+        bridge.settings = chosen
         optimizers: list[Any] = [torch.optim.Adam(encoder.parameters(), chosen.learning_rate)]
         optimizers += [RowAdagrad([term.gates], GATE_RATE)] if isinstance(term, GatedTriples) else []
         before = job.held_vectors()
@@ -86,9 +85,10 @@ class _Entities:
     def term(self) -> Term:
         bridge, texts = self.bridge, torch.from_numpy(self.texts)
         kind = GatedTriples if self.encoder.method == "gated" else DescribedTriples
-        tables = map(torch.from_numpy, (bridge.entities, bridge.relations))
+        entities, relations = map(torch.from_numpy, (bridge.entities, bridge.relations))
         margin = self.encoder.length * margin_for(bridge.graph_vectors.size)
-        return kind(bridge.trained_triples(self.has_text), lambda rows: self.encoder(texts[rows]), *tables, margin)
+        triples = bridge.trained_triples(self.has_text)
+        return kind(triples, lambda rows: self.encoder(texts[rows]), entities, relations, margin)
 
     def held_vectors(self) -> np.ndarray:
         return self.encoder.vectors_of(self.texts[self.held])
@@ -114,11 +114,11 @@ class _Entities:
         for row, query in enumerate(questions.values()):
             others[row, answers[query]] = True
         others[np.arange(len(right)), right] = False
-        ranks = (
+        old, new = (
             reciprocal_ranks(np.where(others, -np.inf, -_distances(points, each)), right) for each in (before, after)
         )
         chance = float(np.mean([chance_of(count) for count in (~others).sum(1)]))
-        yield score("held-out entities, from their text", "mrr", *ranks, int(bridge.is_held.sum()), chance)
+        yield score("held-out entities, from their text", "mrr", old, new, int(bridge.is_held.sum()), chance)
 
     @torch.no_grad()
     def placed(self, term: Term) -> tuple[list[str], np.ndarray]:
@@ -162,8 +162,8 @@ class _Relations:
             np.where(candidates == known[:, None], -np.inf, -_distances(each, bridge.entities[candidates]))
             for each in points
         )
-        ranks = (reciprocal_ranks(each, candidates.searchsorted(asked)) for each in scores)
-        yield score("held-out entities, from a sentence", "mrr", *ranks, baseline=chance_of(len(candidates)))
+        old, new = (reciprocal_ranks(each, candidates.searchsorted(asked)) for each in scores)
+        yield score("held-out entities, from a sentence", "mrr", old, new, baseline=chance_of(len(candidates)))
 
     def placed(self, term: Term) -> tuple[list[str], np.ndarray]:
         return self.bridge.graph_vectors.keys, self.bridge.graph_vectors.matrix

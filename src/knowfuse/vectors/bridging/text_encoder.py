@@ -66,7 +66,7 @@ class TextEncoder(nn.Module):
             padded(list(map(self._marked, texts)), TEXT_LENGTH) if is_pair else self._reader.padded(texts, TEXT_LENGTH)
         )
         if not (is_read := has_words(rows)).all():
-            raise InputError(f"no word of {texts[is_read.argmin()][:60]!r} has a vector")
+            raise InputError(f"no word of {texts[int(is_read.argmin())][:60]!r} has a vector")
         return self.vectors_of(rows[:, None])
 
     def _marked(self, text: str) -> list[int]:

@@ -74,7 +74,10 @@ class RelatedPredictions(Term):
 
 
 class Categories(Term):
-    """Eq. 14: |w - v| for a word and a random member of its category, so a pair in a small category weighs more."""
+    """Eq. 14: |w - v| for a word and a random member of its category, so a pair in a small category weighs more.
+
+    The vectors are centred and of length 1 here. Otherwise the loss is lowest where all shrink to one point.
+    """
 
     def __init__(self, members: np.ndarray, words: Lookup) -> None:
         super().__init__(members)
@@ -84,7 +87,9 @@ class Categories(Term):
         return examples[:, 0], self.groups.draw(examples[:, 1])
 
     def loss(self, *drawn: Tensor) -> Tensor:
-        return (self.words(drawn[0]) - self.words(drawn[1])).norm(dim=1)
+        vectors = self.words(torch.stack(drawn))
+        word, member = functional.normalize(vectors - vectors.mean((0, 1)), dim=-1)
+        return (word - member).norm(dim=1)
 
 
 class Contrast(Term):
@@ -149,7 +154,7 @@ def categories(material: Material) -> list[Term]:
 
 def contrast(material: Material) -> list[Term]:
     pairs = material.pairs
-    # All antonyms together weigh as much as all synonyms, which are far more.
+    # Lexicons have far fewer antonyms than synonyms.
     alpha = max(1, len(pairs.synonyms) / max(1, len(pairs.antonyms))) ** 0.5
     return [Contrast(pairs.synonyms, 1, material.inputs), Contrast(pairs.antonyms, -1, material.inputs).weighted(alpha)]
 
@@ -198,10 +203,10 @@ class Objective(NamedTuple):
 
 OBJECTIVES = {
     "related_words": Objective(related_words, ("synonyms", "triples")),
-    "related_predictions": Objective(related_predictions, ("synonyms", "triples")),
+    "related_predictions": Objective(related_predictions, ("synonyms", "triples"), 3),
     "translations": Objective(translations, ("triples",)),
-    "categories": Objective(categories, ("categories",), 0.1),
-    "contrast": Objective(contrast, ("synonyms", "antonyms")),
+    "categories": Objective(categories, ("categories",), 0.5),
+    "contrast": Objective(contrast, ("synonyms", "antonyms"), 3),
     "ordinal": Objective(ordinal, ("synonyms", "antonyms", "triples", "categories")),
-    "related_contexts": Objective(related_contexts, ("synonyms", "triples"), 0.1),
+    "related_contexts": Objective(related_contexts, ("synonyms", "triples"), 0.5),
 }

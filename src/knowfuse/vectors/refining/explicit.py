@@ -21,7 +21,7 @@ _ROWS_AT_ONCE = 8192
 class ExplicitRetrofitting(Refiner):
     """The network gives a change to add, which starts at zero: a small lexicon cannot teach it the identity too."""
 
-    defaults: ClassVar[dict[str, Any]] = {"epochs": 5, "batch_size": 128, "learning_rate": 1e-3, "preservation": 0.3}
+    defaults: ClassVar[dict[str, Any]] = {"epochs": 10, "batch_size": 128, "learning_rate": 1e-3, "preservation": 1.0}
 
     def prepare(self) -> list[torch.optim.Optimizer]:
         size = self.start.shape[1]

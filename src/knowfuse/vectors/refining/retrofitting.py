@@ -31,7 +31,7 @@ def retrofit(matrix: np.ndarray, pairs: np.ndarray, preservation: float = 1.0) -
     That minimises the sum of a degree(i) |q_i - q0_i|^2 over words and |q_i - q_j|^2 over pairs. All words are updated
     at once by a sparse product, with Chebyshev's weights, which halve the number of products.
     """
-    start, pull = torch.from_numpy(np.require(matrix, requirements="CW")), 1 / (1 + preservation)
+    start, pull = torch.from_numpy(np.require(matrix, requirements=["C", "W"])), 1 / (1 + preservation)
     neighbours = _means_of_neighbours(len(matrix), pairs)
     # NumPy's memory comes in huge pages, which makes the scattered reads quicker.
     earlier, current = torch.from_numpy(matrix.copy()), torch.from_numpy(np.empty(matrix.shape, matrix.dtype))
@@ -39,9 +39,9 @@ def retrofit(matrix: np.ndarray, pairs: np.ndarray, preservation: float = 1.0) -
     weight, rate = 2.0, pull / (1 + math.sqrt(1 - pull**2))
     for _ in range(math.ceil(math.log(TOLERANCE) / math.log(rate)) - 1):
         weight = 1 / (1 - pull**2 * weight / 4)
-        share = 1 - weight
-        earlier.add_(start, alpha=weight * (1 - pull) / share) if share else earlier.copy_(start)
-        torch.addmm(earlier, neighbours, current, beta=share or 1 - pull, alpha=weight * pull, out=earlier)
+        # weight ((1 - pull) start + pull neighbours' mean) + (1 - weight) earlier, in two passes over the memory.
+        kept = 1 - weight * pull
+        earlier.lerp_(start, weight * (1 - pull) / kept).addmm_(neighbours, current, beta=kept, alpha=weight * pull)
         earlier, current = current, earlier
     result, is_alone = current.numpy(), np.bincount(pairs.ravel(), minlength=len(matrix)) == 0
     result[is_alone] = matrix[is_alone]
@@ -55,4 +55,5 @@ def _means_of_neighbours(words: int, pairs: np.ndarray) -> torch.Tensor:
     weights = np.repeat(1 / np.maximum(degrees, 1).astype(np.float32), degrees)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sparse")
-        return torch.sparse_csr_tensor(*map(torch.from_numpy, (links.indptr, links.indices, weights)), (words, words))
+        starts, columns, values = map(torch.from_numpy, (links.indptr, links.indices, weights))
+        return torch.sparse_csr_tensor(starts, columns, values, (words, words))

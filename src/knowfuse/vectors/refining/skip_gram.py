@@ -20,7 +20,7 @@ class SkipGram(Refiner):
     """Files of vectors lack the context vectors of their training, so those start as copies of the words' own."""
 
     kinds = ("synonyms", "triples")
-    defaults: ClassVar[dict[str, Any]] = {"epochs": 5, "batch_size": 512, "learning_rate": 0.3, "preservation": 0.0}
+    defaults: ClassVar[dict[str, Any]] = {"epochs": 20, "batch_size": 512, "learning_rate": 0.3, "preservation": 0.0}
 
     def prepare(self) -> list[torch.optim.Optimizer]:
         self.words, self.contexts = trained_table(self.start.clone()), trained_table(self.start.clone())

@@ -72,7 +72,7 @@ def _scores(test: TestSet, after: Vectors, before: Vectors | None, seen: np.ndar
         return np.c_[(first * second).sum(1), test.ratings[covered]]
 
     new, old = answers(after, rows[0]), None if before is None else answers(before, rows[1])
-    parts = {test.name: np.ones(len(new), bool)}
+    parts: dict[str, Any] = {test.name: np.ones(len(new), bool)}
     if seen is not None and not (is_unseen := ~np.isin(rows[0][covered], seen).any(1)).all():
         parts[f"{test.name}, unseen words"] = is_unseen
     metric, statistic = ("accuracy", np.mean) if test.ratings is None else ("spearman", _spearman)
