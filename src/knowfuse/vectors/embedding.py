@@ -127,21 +127,18 @@ class _Run:
 
     def _from_transe(self) -> dict[str, Any]:
         """As in its paper, TransR starts from TransE's result, with projections that change nothing."""
-        from pykeen.nn.init import PretrainedInitializer
-
         settings = replace(self.settings, method="transe", **_DEFAULTS["transe"])
         (transe := _Run(self.triples.mapped_triples, [], settings)).train()
         # PyKEEN's TransR cuts vectors to an L1 length of 1, where TransE's have an L2 length of 1.
         entities, relations = torch.from_numpy(transe.vectors() / math.sqrt(settings.size)).tensor_split(
             [self.triples.num_entities]
         )
+        projections = torch.eye(settings.size).repeat(len(relations), 1, 1)
+        # Copies, since training first fills the model's tensors with noise and then asks for these again.
         return {
-            "entity_initializer": PretrainedInitializer(entities),
-            "relation_initializer": PretrainedInitializer(relations),
-            "relation_constrainer": None,
-            "relation_projection_initializer": PretrainedInitializer(
-                torch.eye(settings.size).repeat(len(relations), 1, 1)
-            ),
+            "entity_initializer": lambda _: entities.clone(),
+            "relation_initializer": lambda _: relations.clone(),
+            "relation_projection_initializer": lambda _: projections.clone(),
         }
 
     def train(self) -> Any:

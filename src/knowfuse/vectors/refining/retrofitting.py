@@ -12,7 +12,7 @@ from scipy import sparse
 
 from .refiner import Refiner
 
-TOLERANCE = 1e-5
+TOLERANCE = 5e-7
 
 
 class Retrofitting(Refiner):
