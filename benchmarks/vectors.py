@@ -15,7 +15,8 @@ from gensim.test.utils import datapath
 from knowfuse import Corpus, KnowledgeBase
 from knowfuse.figures import duration, points, span
 from knowfuse.vectors import Constraints, TestSets, Vectors, align, embed, encode, options, refine, train
-from knowfuse.vectors.bridging.bridge import held_out_entities
+from knowfuse.vectors.bridging.bridge import Bridge
+from knowfuse.vectors.pairs import pair_keys
 
 from .vector_data import read_wn18rr, wordnet_glosses
 
@@ -84,18 +85,22 @@ class Runs:
             yield method, partial(align, self.glove, self.entities, self.wn18rr[0], corpus, method=method), [measure]
 
     def encode(self) -> Iterator[tuple]:
-        """The graph is embedded without the held-out entities, so that nothing at all has seen them."""
+        """Nothing has seen what is asked: the graph is embedded without it."""
         graph = self.wn18rr[0]
-        is_held = held_out_entities(graph.entities["id"].to_pylist(), options.EncodeOptions())
-        without = embed(replace(graph, triples=graph.triples[~np.any(is_held[graph.triples[:, [0, 2]]], 1)]))
 
         def job(method: str, entities: Vectors) -> Vectors:
             corpus = None if method in ("cnn", "gated") else self.corpus()
             return encode(self.glove, entities, graph, corpus, method=method).vectors
 
-        for method in options.ENCODERS:
-            # That one encodes no entity, so it ranks those that have a vector.
-            yield method, partial(job, method, self.entities if method == "relation_sentences" else without), []
+        without_entities = embed(graph, hold_out_entities=True)
+        for method in ("cnn", "attention_lstm", "gated"):
+            yield method, partial(job, method, without_entities), []
+        # This one encodes no entity, so the held-out ones keep those of their triples that no sentence has.
+        asked = Bridge(self.glove, without_entities, graph, self.corpus(), options.EncodeOptions(), ["pairs"])
+        about = asked.evidence["pairs"].about
+        is_asked = np.isin(pair_keys(graph.triples), pair_keys(about[asked.touches_held(about)]))
+        without_triples = embed(replace(graph, triples=graph.triples[~is_asked]))
+        yield "relation_sentences", partial(job, "relation_sentences", without_triples), []
 
 
 def main(argv: list[str] | None = None) -> None:

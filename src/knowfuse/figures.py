@@ -35,7 +35,7 @@ def score_table(report: Mapping[str, Any]) -> tuple[list[str], list[list[str]]]:
     rows = [
         [
             each["name"],
-            _METRICS[each["metric"]],
+            _METRICS[each["metric"]] + (f" among {each['candidates']:,}" if "candidates" in each else ""),
             f"{each['n']:,}" + f" of {each['total']:,}" * (each["n"] != each["total"]),
             *("-" if each[key] is None else points(each[key]) for key in shown),
             *[span(each["gain_interval"], signed=True)] * ("before" in shown),

@@ -34,15 +34,21 @@ def snippets_in(page):
 def run_page(page, folder, names):
     """`names` are the reader's own variables. Returns the lines of the snippets whose library is not installed."""
     from knowfuse.training.arguments import Arguments
+    from knowfuse.vectors.options import RunOptions
 
     def one_step(args, checked=Arguments.__post_init__):
         args.max_steps, args.gradient_accumulation_steps, args.disable_tqdm = 1, 1, True
         checked(args)
 
+    def one_epoch(options, checked=RunOptions.__post_init__):
+        options.epochs = None if options.method == "retrofitting" else 1
+        checked(options)
+
     os.chdir(folder)
     passed_over = []
     with ExitStack() as stack:
         stack.enter_context(mock.patch.object(Arguments, "__post_init__", one_step))
+        stack.enter_context(mock.patch.object(RunOptions, "__post_init__", one_epoch))
         stack.enter_context(mock.patch("knowfuse.ComparisonConfig.all_seeds", [1]))
         for language, code, line in snippets_in(page):
             if "import adapters" in code and not HAS_ADAPTERS:

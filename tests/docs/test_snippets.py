@@ -1,6 +1,8 @@
 """Every snippet of the README and the docs, on made-up files under the names that it uses, and on the tiny BERT."""
 
 import json
+import math
+import re
 import shutil
 from pathlib import Path
 
@@ -49,7 +51,13 @@ PUBMEDQA = {
     for at, row in enumerate(QUESTIONS)
 }
 ANSWERS = {pmid: row["final_decision"] for pmid, row in list(PUBMEDQA.items())[:12]}
+WORDS = sorted({*re.findall("[a-z]+", " ".join(MENTIONS).lower()), "cheap", "expensive", "meal"})
 FILES = {
+    "glove.txt": "".join(f"{word} {math.sin(at)} {math.cos(at)} 0.5\n" for at, word in enumerate(WORDS)),
+    "synonyms.txt": "cheap meal\ntoe disease\n",
+    "antonyms.txt": "cheap expensive\nmud water\n",
+    "SimLex-999.txt": "cheap meal 5\ncheap expensive 0\ntoe mud 2\n",
+    "questions-words.txt": "cheap expensive mud water\n",
     "glossary.csv glossary.xlsx": GLOSSARY,
     "dictionary.tsv WSP/val.txt WSP/test.txt": SENSES,
     "DCP/val.txt DCP/test.txt": ATTRIBUTES,

@@ -5,11 +5,12 @@ import pytest
 import torch
 
 from knowfuse import Corpus, InputError, KnowledgeBase
-from knowfuse.vectors import TextEncoder, Vectors, align, encode
-from knowfuse.vectors.bridging.bridge import held_out_entities
+from knowfuse.vectors import TextEncoder, Vectors, align, embed, encode
+from knowfuse.vectors.bridging.bridge import Bridge
 from knowfuse.vectors.bridging.evidence import HEAD_MARK, MOST_PASSAGES, TAIL_MARK, Evidence
 from knowfuse.vectors.bridging.reading import PADDING, WordReader
 from knowfuse.vectors.options import ENCODERS, AlignOptions
+from knowfuse.vectors.scores.entities import held_out_entities
 from tests.vectors.samples import ENTITIES, LINKED, SENTENCES, THINGS, TRIPLES, knowledge, score_of
 
 pytestmark = pytest.mark.any_version
@@ -59,8 +60,7 @@ def test_the_text_of_held_out_entities_is_never_trained_on(words, entities, func
 @pytest.mark.parametrize("method", ENCODERS)
 def test_each_encoder_ranks_unseen_entities_above_chance_and_is_saved(words, entities, method):
     placed, encoder = encode(words, entities, knowledge(), CORPUS, method=method, hidden_size=16, epochs=40, **HELD)
-    found = placed.report["scores"][0]
-    assert found["after"] > max(found["before"], found["baseline"])
+    assert {each["after"] > max(each["before"], each["baseline"]) for each in placed.report["scores"]} == {True}
     assert np.array_equal(placed.matrix, entities.matrix) == (method != "gated")
     encoder.save("encoder.safetensors")
     texts = ["[HEAD] lives in [TAIL]", "a bird, and [TAIL] is a fishish0 [HEAD] one"]
@@ -78,6 +78,21 @@ def test_an_entity_without_a_vector_gets_one_from_its_text(words, entities):
     assert all(key.startswith("ENTITY/bird") for key, _ in placed.nearest("ENTITY/dodo", 3))
 
 
+def test_the_score_says_whether_the_graphs_vectors_have_seen_the_entities(words, entities):
+    without = embed(knowledge(), size=12, epochs=2, hold_out_entities=True, **HELD)
+    seen, unseen = (encode(words, each, knowledge(), epochs=1, **HELD).vectors for each in (entities, without))
+    assert [each.report["scores"][0]["name"].endswith("have seen") for each in (seen, unseen)] == [True, False]
+    assert (sorted(unseen.keys), unseen.report["entities_from_text"]) == (sorted(entities.keys), 39)
+
+
+def test_a_passage_that_a_held_out_entity_shares_with_a_namesake_is_not_trained_on(words, entities):
+    nodes = [{**row, "aliases": "twin" if row["name"] in ("bird0", "fish0") else ""} for row in ENTITIES]
+    graph, corpus = KnowledgeBase.load(TRIPLES, nodes), ["a twin lives", "one fish0"]
+    bridge = Bridge(words, entities, graph, corpus, AlignOptions(), ["contexts"])
+    bridge.is_held[:] = np.array(bridge.ids) == "bird0"
+    assert [[words.keys[at] for at in text if at != PADDING] for text in bridge.trained("contexts").texts] == [["one"]]
+
+
 def test_attention_weighs_an_entitys_texts_and_passes_over_padding(words):
     encoder = TextEncoder(words, "attention_lstm", 8, 3, 1.0)
     encoder.attention.query.data = torch.ones(8)
@@ -90,7 +105,8 @@ def test_what_the_corpus_says_about_each_entity(words):
     link = {"text": "a thing lives", "links": [{"start": 2, "end": 7, "id": "fish1"}]}
     corpus = [{"text": "One BIRD is a bird0, unheard. In birdland"}, link, *[{"text": "tool0 lives"}] * 50]
     graph = knowledge()
-    evidence = Evidence(graph, WordReader(words), Corpus.load(corpus), 0)
+    sought, is_held = ["contexts", "references", "anchors", "pairs"], np.zeros(len(graph.entities), bool)
+    evidence = Evidence(graph, WordReader(words), Corpus.load(corpus), 0, sought, is_held)
     spelled = dict(enumerate(words.keys)) | {HEAD_MARK: "HEAD", TAIL_MARK: "TAIL"}
 
     def found(kind, name):
@@ -100,6 +116,7 @@ def test_what_the_corpus_says_about_each_entity(words):
     assert found("contexts", "bird0") == ["one bird is a in birdland"]
     assert found("references", "bird0") == ["one bird is a bird0 in birdland"]
     assert found("anchors", "fish1") == ["a lives"]
+    assert found("references", "fish1") == ["a thing lives"]
     assert found("pairs", "bird0") == ["one TAIL is a HEAD in birdland"]
     assert found("contexts", "tool0") == ["lives"] * MOST_PASSAGES
 

@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 
 from knowfuse import InputError, publish
+from knowfuse.hub.options import PublishOptions
+from knowfuse.hub.publishing import staged
 from knowfuse.vectors import Constraints, Vectors, refine
 from tests.commands.running import json_output, output, refusal
 from tests.hub.cards import snippet_of
@@ -33,7 +35,7 @@ def files(words, in_a_new_folder):
 
 def test_refine_prints_coverage_and_scores_which_score_repeats(capsys):
     printed = " ".join(output(capsys, *REFINE.split(), "--similarity", "rated.txt", "--output", "out.txt").split())
-    assert "synonyms 300 300 285 15" in printed
+    assert "synonyms 300 300 15" in printed
     assert "rated.txt Spearman 19 of 20" in printed
     (scored,) = json_output(capsys, "vectors", "score", "--vectors", "out.txt", "--similarity", "rated.txt")["scores"]
     assert scored["after"] == json.loads(Path("out.txt.report.json").read_bytes())["scores"][0]["after"]
@@ -109,6 +111,14 @@ def test_a_static_model_is_published_and_loads_from_the_hub(capsys, user, hub):
     assert all(each in card for each in ("license: mit", "My own words.", r"\<b\>\[x\](y).txt", "held-out synonyms"))
     np.testing.assert_allclose(user.call(loaded_by, snippet_of(card)), Vectors.load(folder)["bird0"])
     assert "bird4" in user.knowfuse("vectors", "nearest", "--vectors", "user/static", "--word", "bird0").ok().out
+
+
+def test_the_names_of_a_corpuss_files_are_not_published(capsys):
+    Path("notes.txt").rename("patient 17.txt")
+    output(capsys, "vectors", "train", "--corpus", "patient 17.txt", "--epochs", 1, "--output", "static")
+    with staged("static", "user/name", PublishOptions(), dry_run=True) as upload:
+        assert not any(b"patient 17" in file.read_bytes() for file in upload.copy.iterdir())
+        assert "a corpus of 240 documents" in (upload.copy / "README.md").read_text()
 
 
 def test_a_static_model_that_does_not_load_alone_is_not_published(words):

@@ -32,7 +32,7 @@ def read(content, name="words.txt"):
         ("a.txt", "word1\tword2\nbig\tlarge\nbig\thuge\nsick\till\n"),
         ("a.syn", "big large huge\nsick ill\n"),
         ("a.tsv", "big\tlarge\thuge\nsick\till\t\n"),
-        ("a.csv", "big,large\nbig,huge\nsick,ill\n"),
+        ("a.csv", "source,target\nbig,large\nbig,huge\nsick,ill\n"),
         ("a.csv", 'Word,Synonyms\nbig,"large, huge"\nsick,ill\n'),
         ("a.csv", "term;synonym\nbig;large|huge\nsick;ill\n"),
         ("a.jsonl", '{"word": "big", "synonyms": ["large", "huge"]}\n{"word": "sick", "synonyms": ["ill"]}\n'),
@@ -45,7 +45,9 @@ def test_pairs_and_lines_of_neighbours_give_the_same(name, content):
 def test_tables_in_memory_and_words_with_spaces():
     frame = pandas.DataFrame({"a": ["big", "big", "sick"], "b": ["large", "huge", "ill"]})
     assert in_words(Constraints.load(synonyms=frame)) == EXPECTED
-    assert in_words(read("heart attack\tinfarction, acute\n")) == {frozenset(["heart attack", "infarction, acute"])}
+    assert in_words(read("word1\tword2\nheart attack\tinfarction, acute\n")) == {
+        frozenset(["heart attack", "infarction, acute"])
+    }
     assert in_words(read("发烧：发热、高热\n")) == {frozenset(["发烧", each]) for each in ("发热", "高热")}
     assert in_words(read("left right\n")) == {frozenset(["left", "right"])}
 
@@ -56,6 +58,7 @@ def test_tables_in_memory_and_words_with_spaces():
         ("big large 0.9\nbig small 0.1\n", "column 3 holds labels or numbers, such as '0.9'"),
         ("word1,word2,relation\nbig,small,antonym\n", "column 3 holds labels"),
         ("".join(f"a{at}\tsynonym\tb{at}\n" for at in range(30)), "column 2 holds labels"),
+        ("big\tlarge, huge\n", "most cells of column 2 have commas"),
         ("big\nlarge\n", "no row has two words"),
     ],
 )

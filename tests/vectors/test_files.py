@@ -95,6 +95,16 @@ def test_chinese_in_gbk_is_found_after_many_english_rows():
     assert read(rows.encode("gbk")).keys[9000:] == chinese
 
 
+@pytest.mark.parametrize("file_format", ["word2vec", "binary"])
+def test_a_rare_word_that_was_cut_inside_a_character_is_skipped(file_format):
+    Vectors.load({f"高血压{at}": [0.5, 1] for at in range(40)}).save("whole.txt", file_format)
+    cut = Path("whole.txt").read_bytes().replace("压17".encode(), "压".encode()[:2])
+    vectors = read(cut)
+    assert (len(vectors), "高血压18" in vectors, vectors.skips.counts) == (39, True, {"word cannot be decoded": 1})
+    with pytest.raises(InputError, match="name the encoding with --vectors_encoding"):
+        read(cut, vectors_encoding="ascii")
+
+
 def test_other_tools_words_with_spaces_are_read():
     assert read("a 1 2\nnew york 3 4\n. . . 5 6\nroute 66\t7 8\n").keys == ["a", "new york", ". . .", "route 66"]
 
@@ -168,6 +178,7 @@ def test_a_word_is_found_as_written_or_else_in_another_case():
     ("text", "found"),
     [
         ("Hay  fever, or FEVER?", ["hay fever", "fever"]),
+        ("New York", ["new_york"]),
         ("hay feverish", ["hay"]),
         ("他有高血压和血", ["高血压", "血"]),
         ("an e-mail. बुखार", ["e-mail", "बुखार"]),
@@ -178,7 +189,21 @@ def test_a_word_is_found_as_written_or_else_in_another_case():
 def test_sentence_transformers_averages_the_words_of_a_text(text, found):
     from sentence_transformers import SentenceTransformer
 
-    keys = ["hay", "fever", "hay fever", "高血压", "血", "e-mail", "mail", "बुखार", ",", "ENTITY/HP:1"]
+    keys = [
+        "hay",
+        "fever",
+        "hay fever",
+        "高血压",
+        "血",
+        "e-mail",
+        "mail",
+        "बुखार",
+        ",",
+        "<UNK>",
+        "new_york",
+        "hay_fever",
+        "ENTITY/HP:1",
+    ]
     Vectors(keys, np.eye(len(keys), dtype=np.float32)).save("model")
     mean = SentenceTransformer("model", device="cpu").encode(text)
     assert {keys[at] for at in mean.nonzero()[0]} == set(found)

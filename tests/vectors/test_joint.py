@@ -80,7 +80,8 @@ def test_a_context_ends_with_its_document():
         ({"objectives": "related_words,categories"}, "categories has nothing to train on"),
         ({"objectives": "contrast:x"}, "the weight in 'contrast:x' must be a number above 0"),
         ({"objectives": "glue"}, "'glue' is not one of related_words"),
-        ({"relation_weights": "eats:2"}, "'eats' is not one of synonym"),
+        ({"relation_weights": "synonym:2"}, "only related_predictions has them"),
+        ({"objectives": "related_predictions", "relation_weights": "eats:2"}, "'eats' is not one of synonym"),
         ({"min_count": 10**6}, "lower --min_count"),
     ],
 )

@@ -94,10 +94,13 @@ def test_predictions_as_in_skip_gram_related_words_anchors_and_contexts():
 
 
 def test_related_predictions():
-    material = SimpleNamespace(inputs=words, outputs=contexts, stream=Stream([], None, np.array([0, 2, BREAK])))
+    material = SimpleNamespace(
+        inputs=words, outputs=contexts, window=1, stream=Stream([], np.ones(8), np.array([0, 2, BREAK]))
+    )
     term = objectives.RelatedPredictions(TRIPLES, tensor([1, 0.5]), material)
     expected = 0.5 * minus_log_p((W[1] + W[2]) / 2, C[3], C[[4, 5]])
     check(term, [[[1, BREAK, 2, BREAK]], [1], [3], [[4, 5]]], [expected])
+    assert [each.tolist() for each in term.draw(term.examples[:2])[:3]] == [[[BREAK, 2], [0, BREAK]], [0, 1], [1, 3]]
 
 
 @pytest.mark.parametrize(("norm", "length"), [(1, l1), (2, l2)])
@@ -123,10 +126,9 @@ def test_the_ordinal_rules_are_the_three_of_the_paper():
     with seeded(0):
         drawn = [
             {tuple(rule) for _ in range(50) for rule in torch.stack(list(term.draw(term.examples)), 1).tolist()}
-            for term in objectives.ordinal(SimpleNamespace(pairs=pairs, inputs=words))
+            for term in objectives.ordinal(SimpleNamespace(pairs=pairs, words=words))
         ]
-    by_category = {rule for rule in drawn[1] if rule[0] != rule[1]}
-    assert [drawn[0], by_category, drawn[2]] == [{(0, 3, 4)}, {(0, 1, 2), (1, 0, 2)}, {(5, 6, 7)}]
+    assert drawn == [{(0, 3, 4)}, {(0, 1, 2), (1, 0, 2)}, {(5, 6, 7)}]
 
 
 def test_glove_and_its_counts():

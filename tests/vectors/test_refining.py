@@ -79,6 +79,18 @@ def test_counter_fitting_takes_a_words_near_neighbours_along():
     assert np.array_equal(refined["far"], given["far"])
 
 
+def test_counter_fitting_parts_antonyms_that_were_near():
+    given = Vectors.load({"east": [1, 0.1], "west": [1, -0.1]})
+    refined = refine(given, Constraints.load(antonyms=[("east", "west")]), method="counter_fitting")
+    assert refined["east"] @ refined["west"] <= 0
+
+
+def test_the_vectors_have_the_pairs_that_were_held_out_for_the_score(words):
+    scored, whole = (refine(words, constraints(), probe_fraction=each) for each in (0.2, 0))
+    assert np.array_equal(scored.matrix, whole.matrix)
+    assert (len(scored.report["scores"]), whole.report["scores"]) == (2, [])
+
+
 def test_with_unseen_words_no_constraint_names_a_test_word(words, tmp_path):
     (tmp_path / "rated.txt").write_text("".join(f"bird{at} bird{at + 4} {at}\n" for at in range(10)))
     tests = TestSets.load(tmp_path / "rated.txt")

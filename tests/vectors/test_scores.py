@@ -35,6 +35,7 @@ def test_similarity_is_spearman_on_the_covered_pairs(words):
         "a b 1.5\nc d 2\n",
         "word1\tword2\tPOS\tSimLex999\tconc\r\na\tb\tN\t1.5\t9\r\nc\td\tV\t2\t8\r\n",
         "# from a study\na\tb\tV\t1,5\nc\td\tV\t2\n",
+        "Word 1,Word 2,Human (mean),1,2\na,b,1.5,1,2\nc,d,2,2,2\n",
         "id,first,second,rating\n1,a,b,1.5\n2,c,d,2\n",
     ],
 )
@@ -60,6 +61,12 @@ def test_analogies_equal_gensims():
     (found,) = TestSets.load(analogies="questions.txt").scores(Vectors.load(keyed))
     assert (found["n"], found["total"]) == (200, 201)
     assert 0 < found["after"] == pytest.approx(keyed.evaluate_word_analogies("questions.txt")[0])
+
+
+def test_a_questions_word_in_another_case_is_no_answer():
+    vectors = Vectors.load({"man": [1, 0], "king": [1, 1], "woman": [1, 0.1], "King": [1, 1.1], "queen": [1, 2]})
+    Path("questions.txt").write_text("man king woman queen")
+    assert TestSets.load(analogies="questions.txt").scores(vectors)[0]["after"] == 1
 
 
 def test_ties_share_their_rank():

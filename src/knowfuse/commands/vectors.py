@@ -86,7 +86,8 @@ def _make(name: str, flags: argparse.Namespace) -> None:
         command.settings(**settings)
     output_format = check_output(output, flags.output_format)
     encoder_file = output.with_name(output.name + ENCODER_ENDING)
-    check_new_files(*[encoder_file] * (name == "encode"))
+    if name == "encode":
+        check_new_files(encoder_file)
     inputs = vector_inputs.read(flags, command.inputs)
     for each in inputs:
         if isinstance(each, Vectors):
@@ -102,9 +103,8 @@ def _make(name: str, flags: argparse.Namespace) -> None:
         return print_json({**made.report, "vectors": made.summary()}, indent=2)
     if command.settings:
         vectors_report.print_outcome(made.report)
-    return say(
-        f"Wrote {vectors_report.contents(made)} to {output}" + f", and the encoder to {encoder_file}" * bool(encoder)
-    )
+    also = f", and the encoder to {encoder_file}" if encoder else ""
+    return say(f"Wrote {vectors_report.contents(made)} to {output}{also}")
 
 
 def _score(name: str, flags: argparse.Namespace) -> None:
@@ -117,7 +117,7 @@ def _nearest(name: str, flags: argparse.Namespace) -> None:
     if flags.top_k < 1:
         raise InputError("--top_k must be above 0")
     (vectors,) = vector_inputs.read(flags, COMMANDS[name].inputs)
-    path, prefix = Path(flags.vectors).expanduser(), ENTITY * flags.entities
+    path, prefix = Path(flags.vectors).expanduser(), ENTITY if flags.entities else ""
     query: Any = flags.word
     if flags.word is not None and flags.word not in vectors:
         raise InputError(f"{vectors.name}: has no vector for {flags.word!r}; its keys are like {vectors.keys[0]!r}")

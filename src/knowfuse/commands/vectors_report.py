@@ -12,7 +12,12 @@ from ..vectors.scores.test_sets import TestSets
 from ..vectors.table import Vectors
 from .display import print_corpus, print_skips, print_sources, print_table, say
 
-_STAGES = {"constraints": "read", "with_vectors": "with vectors", "trained": "trained on", "held_out": "held out"}
+_STAGES = {"constraints": "read", "with_vectors": "with vectors", "held_out": "held out"}
+_CAVEATS = {
+    "transd": "The scores are the whole model's. Its projections are not saved.",
+    "transr": "The scores are the whole model's. Its projections are not saved.",
+    "gated": "Each entity's vector now has its text mixed in. The score is the encoder's, and not that of this mix.",
+}
 
 
 def contents(vectors: Vectors) -> str:
@@ -90,6 +95,16 @@ def print_outcome(report: Mapping[str, Any]) -> None:
     if report.get("entities_from_text"):
         say(f"{report['entities_from_text']:,} entities that had no vector got one from their text.")
     print_scores(report)
+    step = report["history"][-1]
+    if any("held-out" in each["name"] for each in report["scores"]):
+        is_refit = step["family"] == "refine"
+        say(
+            "The held-out rows are from a trial without those pairs. The vectors that are written have them all."
+            if is_refit
+            else "What was held out was not trained on. --probe_fraction 0 trains on all."
+        )
+    if step["method"] in _CAVEATS:
+        say(_CAVEATS[step["method"]])
 
 
 def print_scores(report: Mapping[str, Any]) -> None:

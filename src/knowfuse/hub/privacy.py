@@ -9,7 +9,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from ..errors import InputError
-from ..training.output import REPORT_FILE, VECTORS_REPORT, write_json
+from ..training.output import REPORT_FILE, write_json
 from .saved import CARD_FILE, read_json
 
 _TOKEN = r"\bhf_[A-Za-z0-9]{30,}"
@@ -27,7 +27,7 @@ def scrub(file: Path) -> None:
     """Drop the paths that libraries note in their settings, and the report's samples of the knowledge."""
     stored = read_json(file)
     kept = {key: value for key, value in stored.items() if not (_PATH_KEY.fullmatch(key) and _is_path(value))}
-    if file.name in (REPORT_FILE, VECTORS_REPORT):
+    if file.name == REPORT_FILE:
         kept = _without_examples(kept)
     if kept != stored:
         write_json(file, kept)

@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..extras import require_extra
 from ..figures import score_table
 from ..markdown import markdown_table
-from ..training.output import STATIC_FILES, VECTORS_REPORT
+from ..training.output import STATIC_FILES, VECTORS_REPORT, write_json
 from .card_tables import NOT_STATED
 from .card_text import read_card, rendered, renewed, with_header
 from .contents import model_files
@@ -33,10 +33,7 @@ def write_static_card(folder: Path) -> None:
 
 
 def _text(report: Mapping[str, Any], address: Address, knowledge_license: str | None = None) -> str:
-    steps = [
-        [step["family"], step["method"], ", ".join([*step["vectors"], *step["sources"], *step["corpus"]])]
-        for step in report["history"]
-    ]
+    steps = [[step["family"], step["method"], ", ".join(_inputs_of(step))] for step in report["history"]]
     return rendered(
         "vectors.md.jinja",
         vectors=report["vectors"],
@@ -47,6 +44,12 @@ def _text(report: Mapping[str, Any], address: Address, knowledge_license: str | 
         knowledge_license=knowledge_license or NOT_STATED,
         scores=markdown_table(*score_table(report), 2) if report["scores"] else "",
     )
+
+
+def _inputs_of(step: Mapping[str, Any]) -> Iterator[str]:
+    yield from (*step["vectors"], *step["sources"])
+    if step["documents"]:
+        yield f"a corpus of {step['documents']:,} documents"
 
 
 def _metadata(report: Mapping[str, Any]) -> dict[str, Any]:
@@ -73,6 +76,11 @@ class StaticUpload(Upload):
             raise InputError(f"{self.folder}: has no {missing[0]}; write the model again with `knowfuse vectors`")
         return [*STATIC_FILES, *(name for name in model_files(self.folder) if name.startswith("LICEN"))]
 
+    def prepare(self) -> list[str]:
+        # A corpus's files may be named after people.
+        write_json(self.copy / VECTORS_REPORT, {key: each for key, each in self.report.items() if key != "corpus"})
+        return []
+
     def card(self, address: Address) -> str:
         given = self.options.knowledge_license
         fresh, file = _text(self.report, address, given), self.folder / CARD_FILE
@@ -98,3 +106,5 @@ class StaticUpload(Upload):
         yield from super().notices()
         if any(step["has_umls"] for step in self.report["history"]):
             yield "UMLS went into these vectors. Check that your licence lets you publish them."
+        if not self.report["history"]:
+            yield "No report came with these vectors, so nothing says where they are from, or whether that is UMLS."

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from .. import modeling, tokenization
 from ..errors import InputError
-from ..training.output import STATIC_FILES, file_digest
+from ..training.output import STATIC_FILES, VECTORS_REPORT, file_digest
 from .contents import is_model_file, left_out, may_hold_text
 from .options import PublishOptions
 from .privacy import check_for_leaks, is_about_the_run, scrub
@@ -102,7 +102,7 @@ class Upload:
         logger.info("It loads without knowfuse, and gives the same outputs.")
         if not self.dry_run:
             files = {name: self.copy / name for name in publication.files}
-            commit = self.repository.commit(files, _is_replaced, self.options.commit_message, publication.revision)
+            commit = self.repository.commit(files, self._is_replaced, self.options.commit_message, publication.revision)
             publication.url, publication.commit = commit.commit_url.rpartition("/commit/")[0], commit.oid
         return publication
 
@@ -124,6 +124,8 @@ class Upload:
             if is_about_the_run(name):
                 scrub(self.copy / name)
 
-
-def _is_replaced(name: str) -> bool:
-    return (is_model_file(name) and not name.startswith("LICEN")) or name in _OUR_CODE or name in STATIC_FILES
+    def _is_replaced(self, name: str) -> bool:
+        """Beside a checkpoint, the files of sentence-transformers are the user's own."""
+        if name in STATIC_FILES and VECTORS_REPORT in self.existing.files:
+            return True
+        return (is_model_file(name) and not name.startswith("LICEN")) or name in _OUR_CODE

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import random
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -78,9 +79,15 @@ def progress_bar(total: int, label: str) -> Any:
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Leaves the caller's random numbers as they were."""
-    with torch.random.fork_rng(devices=[]), torch.enable_grad():
-        torch.default_generator.manual_seed(seed)
-        yield
+    # PyKEEN seeds these two as well.
+    of_python, of_numpy = random.getstate(), np.random.get_state()
+    try:
+        with torch.random.fork_rng(devices=[]), torch.enable_grad():
+            torch.default_generator.manual_seed(seed)
+            yield
+    finally:
+        random.setstate(of_python)
+        np.random.set_state(of_numpy)
 
 
 def trained_table(matrix: np.ndarray | Tensor) -> nn.Embedding:

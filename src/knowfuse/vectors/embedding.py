@@ -23,6 +23,7 @@ from .descent import seeded
 from .options import EmbedOptions
 from .pairs import pair_keys
 from .reports import made
+from .scores.entities import held_out_entities
 from .scores.rows import Score, score
 from .table import Vectors
 
@@ -34,7 +35,7 @@ _DEFAULTS = {
     "rgcn": {"epochs": 100, "learning_rate": 0.05},
 }
 _STEPS_PER_EPOCH = {"rgcn": 1}
-_CELLS_AT_ONCE = 1 << 25
+_CELLS_AT_ONCE, _LARGEST_BATCH = 1 << 25, 1 << 17
 
 
 def margin_for(size: int) -> float:
@@ -51,13 +52,16 @@ def embed(knowledge: Any, **options: Any) -> Vectors:
     settings = EmbedOptions(**options)
     require_extra("vectors", "pykeen")
     graph = as_knowledge(knowledge)
+    if settings.hold_out_entities:
+        is_held = held_out_entities(graph.entities["id"].to_pylist(), settings)
+        graph = replace(graph, triples=graph.triples[~np.any(is_held[graph.triples[:, [HEAD, TAIL]]], 1)])
     if not len(graph):
         raise InputError("the knowledge has no triples to embed")
     trained, tests = _split(graph, settings)
-    steps = _STEPS_PER_EPOCH.get(settings.method, 20)
-    settings = settings.with_defaults(
-        {**_DEFAULTS[settings.method], "batch_size": min(math.ceil(len(trained) / steps), 2**17)}
-    )
+    # TransR copies a matrix for each triple of a batch.
+    largest = _CELLS_AT_ONCE // settings.size**2 + 1 if settings.method == "transr" else _LARGEST_BATCH
+    batch_size = min(math.ceil(len(trained) / _STEPS_PER_EPOCH.get(settings.method, 20)), largest)
+    settings = settings.with_defaults({**_DEFAULTS[settings.method], "batch_size": batch_size})
     entities, relations = np.unique(trained[:, [HEAD, TAIL]]), np.unique(trained[:, RELATION])
 
     def numbered(triples: np.ndarray) -> torch.Tensor:

@@ -102,7 +102,12 @@ class TrainOptions(RunOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.require_positive("size", "window", "min_count", "workers")
-        weights_in(self.objectives, "objectives", OBJECTIVES)
+        if "related_predictions" not in weights_in(self.objectives, "objectives", OBJECTIVES):
+            self.refuse("relation_weights", because="only related_predictions has them")
+        if self.method == "glove":
+            self.require(self.workers == 1, "workers", "left out: GloVe runs on torch's threads")
+        else:
+            self.refuse("batch_size", because="gensim's models take one word at a time")
 
     @property
     def title(self) -> str:
@@ -117,6 +122,7 @@ class EmbedOptions(RunOptions):
 
     method: str = _method("transe", GRAPH_MODELS)
     size: int = setting(50, "The number of dimensions.")
+    hold_out_entities: bool = setting(False, "Leave out those that `encode` holds out, to test it on truly new ones.")
 
     def __post_init__(self) -> None:
         super().__post_init__()

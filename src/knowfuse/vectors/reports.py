@@ -35,7 +35,7 @@ def made(
         "method": settings.title,
         "vectors": [each.name for each in inputs if not each.report.get("history")],
         "sources": [source["name"] for source in sources],
-        "corpus": corpus.summary()["sources"] if corpus else [],
+        "documents": corpus.used if corpus else 0,
         "datasets": [each for holder in (*graphs, *filter(None, [corpus])) for each in holder.datasets],
         "has_umls": any(source.get("role") == "UMLS" for source in sources),
     }

@@ -12,6 +12,7 @@ from ..knowledge.records import CHINESE
 from .table import ENTITY, RELATION
 
 UNKNOWN = "[UNK]"
+_SPECIAL = re.compile(r"<.+>|\[.+\]|UNK|PAD")
 _CHINESE = CHINESE.pattern.strip("[]")
 # A Chinese character, or a run of other letters and digits with their marks. Punctuation is no word.
 _WORD = rf"[{_CHINESE}]|[[\p{{L}}\p{{M}}\p{{N}}]&&[^{_CHINESE}]]+"
@@ -24,26 +25,25 @@ def word_splitter() -> pre_tokenizers.PreTokenizer:
 def word_tokenizer(keys: Sequence[str]) -> Tokenizer:
     """A token's id is its key's row. Keys of several words are found first, the longest at each place.
 
-    Text is lower-cased if no word has capitals.
+    Text is lower-cased if no word has capitals, and `_` counts as a space.
     """
     rows = {key: row for row, key in enumerate(keys)}
     rows.setdefault(UNKNOWN, len(keys))
     tokenizer = Tokenizer(models.WordLevel(rows, UNKNOWN))
     words = [key for key in keys if not key.startswith((ENTITY, RELATION))]
-    lower = [normalizers.Lowercase()] * all(word == word.lower() or word == UNKNOWN for word in words)
-    tokenizer.normalizer = normalizers.Sequence([normalizers.NFC(), normalizers.Replace(Regex(r"\s+"), " "), *lower])
+    steps = [normalizers.NFC(), normalizers.Replace(Regex(r"[\s_]+"), " ")]
+    if all(word == word.lower() or _SPECIAL.fullmatch(word) for word in words):
+        steps.append(normalizers.Lowercase())
+    tokenizer.normalizer = normalizer = normalizers.Sequence(steps)
     tokenizer.pre_tokenizer = splitter = word_splitter()
-    compounds = (word for word in words if not re.fullmatch("[a-zA-Z0-9]*", word) and _is_compound(word, splitter))
-    tokenizer.add_tokens(
-        [
-            *(AddedToken(word, single_word=_has_edges(word), normalized=True) for word in compounds),
-            *(
-                AddedToken(key, single_word=True, normalized=False)
-                for key in keys
-                if key.startswith((ENTITY, RELATION))
-            ),
-        ]
-    )
+    # Of two that are read alike, the first.
+    spellings = {
+        normalizer.normalize_str(word): word for word in words[::-1] if not (word.isascii() and word.isalnum())
+    }
+    compounds = (word for spelling, word in spellings.items() if _is_compound(spelling, splitter))
+    tokenizer.add_tokens([AddedToken(word, single_word=_has_edges(word), normalized=True) for word in compounds])
+    others = (key for key in keys if key.startswith((ENTITY, RELATION)))
+    tokenizer.add_tokens([AddedToken(key, single_word=True, normalized=False) for key in others])
     return tokenizer
 
 

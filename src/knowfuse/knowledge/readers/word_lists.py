@@ -17,14 +17,16 @@ from .files import DECOMPRESSORS, read_text
 from .frames import read_frame
 
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
-WORD_HEADER = re.compile(
-    r"(words?|terms?|lemma|w|head|tail|source|target|left|right|first|second|(syn|ant)onyms?|neighbou?rs?"
+# Not "left right" or "head tail", which may well be antonyms.
+_HEADER = re.compile(
+    r"(words?|terms?|lemma|w|source|target|(syn|ant)onyms?|neighbou?rs?"
     r"|词语?|[同近反]义词)[\dab]?"
 )
 _LABEL_HEADERS = ("relation", "label", "type", "score", "weight", "pos", "关系")
-# Not one between digits, as in 1,2-dichloroethane.
-_COMMA = r"(?<!\d),|,(?!\d)"
+# Not that of a chemical's name, as in 1,2-dichloroethane.
+_COMMA = r"(?<!\d),|,(?!\d[\d,']*-)"
 _PUNCTUATION = re.compile(rf"{_COMMA}|[;|，；、：]|:\s")
+_DECIMAL_COMMA = re.compile(r"\d,\d")
 _IN_A_CELL, _IN_A_LIST = re.compile("[;|；、，]"), re.compile(f"[;|；、，]|{_COMMA}")
 # From this many rows on, a column with few different values is one of labels.
 _TELLING_ROWS = 20
@@ -48,17 +50,17 @@ def word_table(source: Any, options: FileOptions) -> Table:
         return table
     numbered = enumerate(re.split("\r\n?|\n", read_text(path, options.encoding)), 1)
     lines = {number: line for number, line in numbered if line.strip() and not re.match(r"#(\s|$)", line)}
-    between = next(
-        (
-            each
-            for each in (re.compile("\t"), _PUNCTUATION)
-            if 2 * sum(bool(each.search(line.strip())) for line in lines.values()) > len(lines)
-        ),
-        re.compile(r"\s+"),
-    )
+    between = _separator([_DECIMAL_COMMA.sub("", line.strip()) for line in lines.values()])
     return Table(
         path.name, [Row.of(f"line {at}", map(_unquoted, between.split(line.strip(" ")))) for at, line in lines.items()]
     )
+
+
+def _separator(lines: list[str]) -> re.Pattern[str]:
+    for pattern in (re.compile("\t"), _PUNCTUATION):
+        if 2 * sum(bool(pattern.search(line)) for line in lines) > len(lines):
+            return pattern
+    return re.compile(r"\s+")
 
 
 def _unquoted(cell: str) -> str:
@@ -69,14 +71,15 @@ def read_word_list(source: Any, relation: str, options: FileOptions) -> GraphPar
     """Each row's first word has this relation to each of the others."""
     table = word_table(source, options)
     first = [table.rows[0].text(at) for at in range(len(table.rows[0].cells))]
-    has_header = table.has_header or (
-        len(first) > 1 and all(WORD_HEADER.fullmatch(squeezed(each)) for each in first[:2])
-    )
-    # "left right" and "first second" are also pairs of words.
-    has_header &= table.has_header or not {"left", "first", "head", "source"} & set(map(squeezed, first[:1]))
-    headed = Headed(table.name, first * has_header, table.rows[has_header:], [])
+    has_header = table.has_header or (len(first) > 1 and all(map(_is_header, first[:2])))
+    headed = Headed(table.name, first if has_header else [], table.rows[has_header:], [])
     _refuse_labels(headed)
     lists = any(re.search("s$|义词", squeezed(name)) for name in headed.header[1:])
+    if not has_header and 2 * sum(", " in cell for cell in headed.values(1)) > len(headed.rows):
+        raise InputError(
+            f"{table.name}: most cells of column 2 have commas. If they are lists, put the header 'word' and "
+            "'synonyms' above them; if each is one name, 'word1' and 'word2'"
+        )
     skips, triples = Skips(), []
     for row in headed.rows:
         cells = (cell for at in range(1, row.width) for cell in row.items(at))
@@ -91,6 +94,10 @@ def read_word_list(source: Any, relation: str, options: FileOptions) -> GraphPar
     return GraphPart.of_rows(
         table.name, triples, [], skips=skips, details={"role": "triples", "has_header": has_header}
     )
+
+
+def _is_header(cell: str) -> bool:
+    return bool(_HEADER.fullmatch(squeezed(cell)))
 
 
 def _refuse_labels(table: Headed) -> None:

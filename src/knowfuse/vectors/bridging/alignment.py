@@ -30,8 +30,9 @@ def align(vectors: Any, entity_vectors: Any, knowledge: Any, corpus: Any = None,
         >>> align("glove.txt", embed("graph"), "graph", method="names,descriptions").save("joint.safetensors")
     """
     settings: Any = AlignOptions(**options).with_defaults(DEFAULTS)
-    bridge = Bridge(vectors, entity_vectors, knowledge, corpus, settings)
     methods = weights_in(settings.method, "method", ALIGNMENTS)
+    sought = ["contexts", "anchors", *(["pairs"] if "relation_mentions" in methods else [])]
+    bridge = Bridge(vectors, entity_vectors, knowledge, corpus, settings, sought)
     with seeded(settings.seed):
         space, terms = Space(bridge.words.matrix, bridge.entities, bridge.relations), []
         for name, weight in methods.items():
@@ -67,7 +68,8 @@ def _scores(bridge: Bridge, before: Any, after: Any, with_relations: bool) -> It
             old, new = (
                 reciprocal_ranks(queries @ unit(entities[candidates]).T, right) for entities, _ in (before, after)
             )
-            yield score(f"held-out entities, by {source}", "mrr", old, new, len(candidates), chance_of(len(candidates)))
+            name, count = f"held-out entities, by {source}", len(candidates)
+            yield score(name, "mrr", old, new, count, chance_of(count)) | {"candidates": count}
     if with_relations and len((asked := bridge.held("pairs")).about):
         queries = mean_vectors(bridge.words.matrix, asked.texts.clip(-1))
         scores = [np.where(bridge.has_relation, queries @ relations.T, -np.inf) for _, relations in (before, after)]

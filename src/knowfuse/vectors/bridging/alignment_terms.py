@@ -1,4 +1,4 @@
-"""The alignments' losses. A new one is a function, and its line in `ALIGNMENTS`."""
+"""The alignments' losses. A new one is a function, named in `ALIGNMENTS` and in the options."""
 
 from __future__ import annotations
 

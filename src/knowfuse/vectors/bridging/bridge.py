@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,16 +11,10 @@ from ...knowledge.corpora import Corpus
 from ..constraints import as_knowledge
 from ..options import RunOptions
 from ..reports import made
+from ..scores.entities import held_out_entities
 from ..table import ENTITY, MISSING, RELATION, Vectors
 from .evidence import Evidence, Passages
 from .reading import WordReader
-
-
-def held_out_entities(ids: Sequence[str], settings: RunOptions) -> np.ndarray:
-    """By their ids and the seed alone, so that every method holds out the same ones."""
-    lots = [hashlib.sha256(f"{settings.seed} {id}".encode()).digest() for id in ids]
-    count = min(settings.max_probe_samples, int(settings.probe_fraction * len(ids)))
-    return np.isin(np.arange(len(ids)), sorted(range(len(ids)), key=lots.__getitem__)[:count])
 
 
 class Bridge:
@@ -33,7 +25,9 @@ class Bridge:
         is_held: The entities whose text is not trained on.
     """
 
-    def __init__(self, vectors: Any, entity_vectors: Any, knowledge: Any, corpus: Any, settings: RunOptions) -> None:
+    def __init__(
+        self, vectors: Any, entity_vectors: Any, knowledge: Any, corpus: Any, settings: RunOptions, sought: list[str]
+    ) -> None:
         self.given_words, self.graph_vectors = Vectors.load(vectors), Vectors.load(entity_vectors)
         self.knowledge, self.settings = as_knowledge(knowledge), settings
         self._check_vectors()
@@ -46,7 +40,9 @@ class Bridge:
         )
         self.is_held = held_out_entities(self.ids, settings)
         self.corpus = corpus if corpus is None or isinstance(corpus, Corpus) else Corpus.load(corpus)
-        self.evidence = Evidence(self.knowledge, WordReader(self.words), self.corpus, settings.seed)
+        self.evidence = Evidence(
+            self.knowledge, WordReader(self.words), self.corpus, settings.seed, sought, self.is_held
+        )
 
     def _check_vectors(self) -> None:
         if not len(self.given_words.word_rows):

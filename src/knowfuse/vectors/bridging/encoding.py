@@ -41,7 +41,8 @@ def encode(vectors: Any, entity_vectors: Any, knowledge: Any, corpus: Any = None
         >>> placed.nearest(encoder.encode(["a pause in breathing"])[0])
     """
     settings = EncodeOptions(**options)
-    bridge = Bridge(vectors, entity_vectors, knowledge, corpus, settings)
+    sought = ["pairs" if settings.method == "relation_sentences" else "references"]
+    bridge = Bridge(vectors, entity_vectors, knowledge, corpus, settings, sought)
     with seeded(settings.seed):
         length = float(lengths(bridge.entities[bridge.has_vector]).mean())
         encoder = TextEncoder(bridge.words, settings.method, settings.hidden_size, bridge.graph_vectors.size, length)
@@ -111,14 +112,16 @@ class _Entities:
             [bridge.entities[known] + way * bridge.relations[at] for known, at, way in questions.values()]
         )
         others = np.zeros((len(right), len(self.held)), bool)
-        for row, query in enumerate(questions.values()):
-            others[row, answers[query]] = True
+        for number, query in enumerate(questions.values()):
+            others[number, answers[query]] = True
         others[np.arange(len(right)), right] = False
         old, new = (
             reciprocal_ranks(np.where(others, -np.inf, -_distances(points, each)), right) for each in (before, after)
         )
         chance = float(np.mean([chance_of(count) for count in (~others).sum(1)]))
-        yield score("held-out entities, from their text", "mrr", old, new, int(bridge.is_held.sum()), chance)
+        seen = ", which the graph's vectors have seen" if bridge.has_vector[self.held].any() else ""
+        row = score(f"held-out entities from their text{seen}", "mrr", old, new, int(bridge.is_held.sum()), chance)
+        yield row | {"candidates": len(self.held)}
 
     @torch.no_grad()
     def placed(self, term: Term) -> tuple[list[str], np.ndarray]:
@@ -156,14 +159,18 @@ class _Relations:
         yield relation_score(nearness, self.held, self.trained)
         candidates, asks_tail = np.flatnonzero(bridge.is_held & bridge.has_vector), bridge.is_held[about[:, 2]]
         known, asked = np.where(asks_tail, about[:, [0, 2]].T, about[:, [2, 0]].T)
-        points = (bridge.entities[known] + np.where(asks_tail[:, None], each, -each) for each in (before, after))
-        # A known entity that is held out too would be its own nearest.
-        scores = (
-            np.where(candidates == known[:, None], -np.inf, -_distances(each, bridge.entities[candidates]))
-            for each in points
-        )
-        old, new = (reciprocal_ranks(each, candidates.searchsorted(asked)) for each in scores)
-        yield score("held-out entities, from a sentence", "mrr", old, new, baseline=chance_of(len(candidates)))
+
+        def ranks(relations: np.ndarray) -> np.ndarray:
+            points = bridge.entities[known] + np.where(asks_tail[:, None], relations, -relations)
+            distances = _distances(points, bridge.entities[candidates])
+            # A known entity that is held out too would be its own nearest.
+            scores = np.where(candidates == known[:, None], -np.inf, -distances)
+            return reciprocal_ranks(scores, candidates.searchsorted(asked))
+
+        # The graph alone places an entity near its neighbours, so the baseline has the most frequent relation.
+        unread = float(ranks(bridge.relations[np.bincount(self.trained.about[:, 1]).argmax()]).mean())
+        row = score("held-out entities, from a sentence", "mrr", ranks(before), ranks(after), baseline=unread)
+        yield row | {"candidates": len(candidates)}
 
     def placed(self, term: Term) -> tuple[list[str], np.ndarray]:
         return self.bridge.graph_vectors.keys, self.bridge.graph_vectors.matrix

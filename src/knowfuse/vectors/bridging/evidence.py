@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection
 from functools import cached_property
 from itertools import product
 from random import Random
@@ -24,6 +24,9 @@ HEAD_MARK, TAIL_MARK = -2, -3
 MOST_PASSAGES, MOST_MEANINGS, PAIR_MARGIN = 16, 3, 3
 
 
+LISTED = ("names", "descriptions")
+
+
 class Passages(NamedTuple):
     """`about` is `(n, 1)` with an entity for each of `texts`, or `(n, 3)` with a triple."""
 
@@ -38,27 +41,34 @@ class Passages(NamedTuple):
 
 
 class Evidence:
-    """Each kind is `Passages`: names, descriptions and, from the corpus, these.
+    """Each kind is `Passages`: names, descriptions and, from the corpus, those of these that are `sought`.
 
-    - contexts: the words around a name. One that a few entities share counts for each.
+    - contexts: the words around a name. One that a few entities share counts for each, or for those that are held out.
     - references: the same, with the name.
     - anchors: the words around a link that the corpus gives.
     - pairs: the words between and beside two mentions in a sentence, whose entities a triple links.
     """
 
-    def __init__(self, knowledge: KnowledgeBase, reader: WordReader, corpus: Corpus | None, seed: int) -> None:
+    def __init__(
+        self,
+        knowledge: KnowledgeBase,
+        reader: WordReader,
+        corpus: Corpus | None,
+        seed: int,
+        sought: Collection[str],
+        is_held: np.ndarray,
+    ) -> None:
         self.knowledge, self.reader, self.corpus, self.seed = knowledge, reader, corpus, seed
+        self.sought, self.is_held = sought, is_held
         self.linker, self._found = Linker(knowledge), dict[str, Passages]()
 
     def __getitem__(self, kind: str) -> Passages:
         if kind not in self._found:
-            self._found[kind] = (
-                self._listed(kind) if kind in ("names", "descriptions") else self._samples[kind].passages()
-            )
+            self._found[kind] = self._listed(kind) if kind in LISTED else self._samples[kind].passages()
         return self._found[kind]
 
     def require(self, kind: str, method: str) -> None:
-        if kind not in ("names", "descriptions") and self.corpus is None:
+        if kind not in LISTED and self.corpus is None:
             raise InputError(f"{method} needs --corpus")
         if not len(self[kind].about):
             raise InputError(f"{method} has nothing to train on: {_WHY_NONE[kind]}")
@@ -70,25 +80,23 @@ class Evidence:
 
     @cached_property
     def _samples(self) -> dict[str, _Sample]:
-        random = Random(self.seed)
-        samples = {kind: _Sample(1, random) for kind in ("contexts", "references", "anchors")} | {
-            "pairs": _Sample(3, random)
-        }
+        """All in one pass, since a corpus may be a stream."""
+        samples = {kind: _Sample(3 if kind == "pairs" else 1, Random(self.seed)) for kind in self.sought}
         for text, mentions in self.linker.link(self.corpus or ()):
             is_linked = isinstance(text, LinkedText)
             by_name = self.linker.finder.find(text) if is_linked else mentions
             if not (mentions or by_name):
                 continue
             rows, starts = self.reader.located(text)
-            for kind, own in {"contexts": by_name, "anchors": mentions * is_linked}.items():
-                for mention in (each for each in own if len(each.entities) <= MOST_MEANINGS):
+            found = {"contexts": by_name, "references": mentions, "anchors": mentions if is_linked else []}
+            for kind in found.keys() & samples.keys():
+                for mention in (each for each in found[kind] if len(each.entities) <= MOST_MEANINGS):
                     start, end = starts.searchsorted([mention.start, mention.end])
-                    left, right = rows[max(0, start - WINDOW) : start], rows[end : end + WINDOW]
-                    for entity in mention.entities:
-                        samples[kind].offer((entity,), [*left, *right])
-                        if own is mentions or not is_linked:
-                            samples["references"].offer((entity,), [*left, *rows[start:end], *right])
-            self._offer_pairs(samples["pairs"], text, mentions, rows, starts)
+                    name = rows[start : end if kind == "references" else start]
+                    for entity in [each for each in mention.entities if self.is_held[each]] or mention.entities:
+                        samples[kind].offer((entity,), rows[:start][-WINDOW:], name, rows[end:][:WINDOW])
+            if "pairs" in samples:
+                self._offer_pairs(samples["pairs"], text, mentions, rows, starts)
         if self.corpus is not None:
             self.corpus.require_text()
         return samples
@@ -96,25 +104,16 @@ class Evidence:
     def _offer_pairs(
         self, sample: _Sample, text: str, mentions: list[Mention], rows: np.ndarray, starts: np.ndarray
     ) -> None:
-        spans = starts.searchsorted([[each.start, each.end] for each in mentions]).tolist()
-        for at, first in enumerate(mentions):
-            for second, (start, end) in zip(
-                mentions[at + 1 : at + 1 + TEXT_LENGTH], spans[at + 1 : at + 1 + TEXT_LENGTH], strict=True
-            ):
-                if start - spans[at][1] > 2 * WINDOW or SENTENCE_END.search(text, first.end, second.start):
+        located: list[Any] = [(each, *starts.searchsorted([each.start, each.end])) for each in mentions]
+        for at, (first, first_start, first_end) in enumerate(located):
+            for second, start, end in located[at + 1 : at + 1 + TEXT_LENGTH]:
+                if start - first_end > 2 * WINDOW or SENTENCE_END.search(text, first.end, second.start):
                     break
-                for ends in product(first.entities, second.entities):
-                    for way in (1, -1):
-                        for relation in self._relations.get(ends[::way], ()):
-                            marks, before = (HEAD_MARK, TAIL_MARK)[::way], rows[: spans[at][0]][-PAIR_MARGIN:]
-                            words = [
-                                *before,
-                                marks[0],
-                                *rows[spans[at][1] : start],
-                                marks[1],
-                                *rows[end:][:PAIR_MARGIN],
-                            ]
-                            sample.offer((ends[::way][0], relation, ends[::way][1]), words)
+                before, after = rows[:first_start][-PAIR_MARGIN:], rows[end:][:PAIR_MARGIN]
+                for ends, way in product(product(first.entities, second.entities), (1, -1)):
+                    (head, tail), marks = ends[::way], (HEAD_MARK, TAIL_MARK)[::way]
+                    for relation in self._relations.get((head, tail), ()):
+                        sample.offer((head, relation, tail), before, marks[:1], rows[first_end:start], marks[1:], after)
 
     @cached_property
     def _relations(self) -> dict[tuple[int, ...], list[int]]:
@@ -137,12 +136,12 @@ class _Sample:
         self.kept: dict[tuple[int, ...], list[np.ndarray]] = defaultdict(list)
         self.seen = Counter[tuple[int, ...]]()
 
-    def offer(self, about: tuple[int, ...], words: Sequence[int]) -> None:
-        if words:
+    def offer(self, about: tuple[int, ...], *parts: Any) -> None:
+        if any(map(len, parts)):
             self.seen[about] += 1
-            if (at := self.random.randrange(seen := self.seen[about])) < MOST_PASSAGES:
-                at = seen - 1 if seen <= MOST_PASSAGES else at
-                self.kept[about][at : at + 1] = [np.array(words, np.int32)]
+            seen = self.seen[about]
+            if (at := seen - 1 if seen <= MOST_PASSAGES else self.random.randrange(seen)) < MOST_PASSAGES:
+                self.kept[about][at : at + 1] = [np.concatenate(parts, dtype=np.int32)]
 
     def passages(self) -> Passages:
         about = np.array([key for key, texts in self.kept.items() for _ in texts], np.int64).reshape(-1, self.width)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+import numpy as np
 
 from ...errors import InputError
 from ...extras import require_extra
@@ -24,6 +26,7 @@ from .word2vec import check_spelling, read_binary, read_pickle, write_word2vec
 WRITTEN = ("word2vec", "glove", "binary", "safetensors", "sentence_transformers")
 _BY_ENDING = {".bin": "binary", ".safetensors": "safetensors", "": "sentence_transformers"}
 _TEXT_ENDINGS = (".txt", ".vec", ".w2v", ".emb")
+_UNDECODED = re.compile("[\ud800-\udfff]")
 _START = 1 << 16
 _FASTTEXT = (793712314).to_bytes(4, "little")
 
@@ -46,9 +49,26 @@ def read_vectors(source: str | os.PathLike[str], options: VectorFileOptions) -> 
         raise
     except DAMAGE as error:
         raise InputError(f"{path.name}: cannot be read: {error}") from error
+    vectors = _without_broken_words(vectors, path.name)
     vectors.name = path.name if Path(source).expanduser().exists() else str(source)
     vectors.report = carried_report(report_beside(path, path.is_dir()), vectors)
     return vectors
+
+
+def _without_broken_words(vectors: Vectors, name: str) -> Vectors:
+    """The word2vec tool cuts long words in the middle of a character. Many such words mean another encoding."""
+    foreign = [row for row, key in enumerate(vectors.keys) if not key.isascii()]
+    broken = [row for row in foreign if _UNDECODED.search(vectors.keys[row])]
+    if 10 * len(broken) > len(foreign):
+        raise InputError(
+            f"{name}: the word of vector {broken[0] + 1:,} and {len(broken) - 1:,} others cannot be decoded; name the "
+            "encoding with --vectors_encoding. If that is right, a row of a binary file has the wrong width"
+        )
+    if not broken:
+        return vectors
+    vectors.skips.add_rows("word cannot be decoded", broken, lambda row: f"{name}, vector {row + 1}")
+    kept = vectors.take(np.setdiff1d(np.arange(len(vectors)), broken))
+    return replace(vectors, keys=kept.keys, matrix=kept.matrix)
 
 
 def _local(source: str | os.PathLike[str]) -> Path:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, models
 
 from ...errors import InputError
 from ...training.output import MODULES_FILE, VECTORS_REPORT, whole_model, write_json
@@ -39,9 +39,12 @@ def read_static(folder: Path) -> Vectors:
         raise InputError(f"{folder}: a folder, and no static model of sentence-transformers; name a file of vectors")
     matrix = load_tensors(folder / "model.safetensors", _WEIGHTS)[_WEIGHTS]
     try:
-        rows = Tokenizer.from_file(str(folder / "tokenizer.json")).get_vocab()
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     except Exception as error:  # The library raises nothing narrower.
         raise InputError(f"{folder / 'tokenizer.json'}: cannot be read: {error}") from error
+    if not isinstance(tokenizer.model, models.WordLevel):
+        raise InputError(f"{folder}: has vectors of pieces of words, and these methods need whole words")
+    rows = tokenizer.get_vocab()
     keys = sorted(rows, key=rows.__getitem__)
     if keys[-1:] == [UNKNOWN] and not matrix[-1].any():
         keys, matrix = keys[:-1], matrix[:-1]

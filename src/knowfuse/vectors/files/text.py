@@ -21,7 +21,7 @@ from .word2vec import SPACE
 
 _HEADER = re.compile(r"\s*(\d+)\s+(\d+)\s*")
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE | re.ASCII)
-_ROWS_FOR_WIDTH = 50
+_ROWS_FOR_WIDTH, _ROWS_FOR_ENCODING = 50, 2000
 
 
 def read_text_vectors(path: Path, encoding: str | None, start: bytes) -> Vectors:
@@ -64,10 +64,11 @@ def _encoding_of(path: Path, start: bytes) -> str:
     if b"\0" in start:
         return detect_encoding(start)
     with open_bytes(path) as file:
-        telling = (line for line in iter(lambda: file.readline(LONGEST_CELL), b"") if not line.isascii())
-        return detect_encoding(
-            b"\n".join(re.sub(rb"[ \t][-+.\de]{3,}", b"", line) for line in islice(telling, 2000)) or "é".encode()
-        )
+        foreign = (line for line in iter(lambda: file.readline(LONGEST_CELL), b"") if not line.isascii())
+        words = [re.sub(rb"[ \t][-+.\de]{3,}", b"", line) for line in islice(foreign, _ROWS_FOR_ENCODING)]
+    # A few words that were cut inside a character would make a detector rule UTF-8 out.
+    whole = sum(word.decode(errors="ignore").encode() == word for word in words)
+    return "utf-8" if whole >= 0.9 * len(words) else detect_encoding(b"".join(words))
 
 
 def _lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
@@ -103,8 +104,6 @@ def _row(line: str, size: int, place: str) -> tuple[str, np.ndarray]:
         raise _wrong_width(line, size, place) from None
     if not np.isfinite(vector).all():
         raise InputError(f"{place}: the vector of {word[:40]!r} has a value that is no finite number")
-    if not word.isascii() and re.search("[\ud800-\udfff]", word):
-        raise InputError(f"{place}: the word has bytes of another encoding; name it with --vectors_encoding")
     return word.replace(SPACE, " "), vector
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import pickle
 import re
 from collections.abc import Iterable
@@ -37,23 +38,22 @@ def read_binary(path: Path, encoding: str) -> Vectors:
     require_extra("vectors", "gensim")
     from gensim.models import KeyedVectors
 
+    try:
+        codecs.lookup(encoding)
+    except LookupError as error:
+        raise InputError(f"--vectors_encoding: {error}") from error
     with open_bytes(path) as file:
         rows, size = map(int, file.readline().split())
     if path.suffix.lower() == ".bin" and 4 * rows * size > path.stat().st_size:
         raise InputError(
             f"{path.name}: its first line promises {rows:,} rows of {size}, and it is shorter; was it cut off?"
         )
-    try:
-        keyed = KeyedVectors.load_word2vec_format(str(path.absolute()), binary=True, encoding=encoding)
-    except UnicodeError as error:
-        raise InputError(
-            f"{path.name}: a word is not {encoding}. Name the encoding with --vectors_encoding; if it is right, a row "
-            "has the wrong width, or a word has a space in it"
-        ) from error
+    name = str(path.absolute())
+    keyed = KeyedVectors.load_word2vec_format(name, binary=True, encoding=encoding, unicode_errors="surrogateescape")
     keys = [key.replace(SPACE, " ") for key in keyed.index_to_key if key is not None]
-    vectors = Vectors.checked(keys, keyed.vectors[: len(keys)], path.name)
+    vectors = replace(Vectors.checked(keys, keyed.vectors[: len(keys)], path.name), file_format="binary")
     vectors.skips.add_rows("repeated word", range(rows - len(keys)), lambda _: path.name)
-    return replace(vectors, file_format="binary")
+    return vectors
 
 
 def read_pickle(path: Path) -> Vectors:

@@ -35,14 +35,19 @@ class Base:
         """One of an epoch's parts. `done` is the share of all training before it, and after it."""
         raise NotImplementedError
 
+    def words(self, rows: Tensor) -> Tensor:
+        """The vectors that are saved."""
+        return self.inputs(rows)
+
+    @torch.no_grad()
     def vectors(self) -> np.ndarray:
-        return self.inputs.weight.detach().numpy()
+        return self.words(torch.arange(len(self.stream.words))).numpy()
 
 
 class Word2Vec(Base):
     """gensim's skip-gram or CBOW, with negative sampling."""
 
-    defaults = {"epochs": 5, "learning_rate": 0.05, "batch_size": 1024}  # noqa: RUF012
+    defaults = {"epochs": 5, "learning_rate": 0.05}  # noqa: RUF012
 
     def __init__(self, stream: Stream, settings: Any) -> None:
         super().__init__(stream, settings)
@@ -62,12 +67,12 @@ class Word2Vec(Base):
         self.model.lifecycle_events = None
         self.model.build_vocab_from_freq(dict(zip(stream.words, stream.counts.tolist(), strict=True)))
         self.inputs, self.outputs = trained_table(self.model.wv.vectors), trained_table(self.model.syn1neg)
-        self.words = np.array(stream.words, object)
+        self.spellings = np.array(stream.words, object)
 
     def train_part(self, part: int, parts: int, done: tuple[float, float]) -> None:
         ids = self.stream.ids[len(self.stream.ids) * part // parts : len(self.stream.ids) * (part + 1) // parts]
         cuts = np.union1d(np.flatnonzero(ids == BREAK), np.arange(0, len(ids), _LONGEST_TEXT))
-        texts = [self.words[piece[piece != BREAK]].tolist() for piece in np.split(ids, cuts)]
+        texts = [self.spellings[piece[piece != BREAK]].tolist() for piece in np.split(ids, cuts)]
         start, end = (max(LAST_RATE, self.settings.learning_rate * (1 - share)) for share in done)
         self.model.min_alpha_yet_reached = start
         self.model.train(texts, total_examples=len(texts), epochs=1, start_alpha=start, end_alpha=end)
@@ -95,8 +100,8 @@ class GloVe(Base):
         steps = max(1, math.ceil(len(self.shares[part]) / self.settings.batch_size))
         take_steps([self.term], [self.shares[part]], [self.optimizer], steps)
 
-    def vectors(self) -> np.ndarray:
-        return (self.inputs.weight + self.outputs.weight).detach().numpy()
+    def words(self, rows: Tensor) -> Tensor:
+        return self.inputs(rows) + self.outputs(rows)
 
 
 class Cooccurrences(Term):

@@ -1,4 +1,4 @@
-"""The terms that constraints add to a corpus's loss. A new one is a function, and its line in `OBJECTIVES`."""
+"""What constraints add to a corpus's loss. A new one is a function, named in `OBJECTIVES` and in the options."""
 
 from __future__ import annotations
 
@@ -18,15 +18,16 @@ from .stream import BREAK, Stream
 
 # Cosines are multiplied by this before a sigmoid, which would otherwise stay nearly linear.
 SHARPNESS = 5.0
-SYNONYM = "synonym"
+SYNONYM, PLACES_OF_A_WORD = "synonym", 200
 
 
 @dataclass
 class Material:
-    """`tables` are all that the terms train."""
+    """`words` gives the vectors that are saved. `tables` are what the terms train besides the model's two."""
 
     pairs: Pairs
     stream: Stream
+    words: Lookup
     inputs: nn.Embedding
     outputs: nn.Embedding
     window: int
@@ -58,7 +59,10 @@ class RelatedPredictions(Term):
     def __init__(self, links: np.ndarray, weights: Tensor, material: Material) -> None:
         super().__init__(links)
         self.weights, self.material, ids = weights, material, material.stream.ids
-        places = np.flatnonzero(np.isin(ids, links[:, 0]))
+        # The last share is that of `BREAK`.
+        shares = np.zeros(len(material.stream.counts) + 1, np.float32)
+        shares[links[:, 0]] = PLACES_OF_A_WORD / material.stream.counts[links[:, 0]]
+        places = np.flatnonzero(torch.rand(len(ids)).numpy() < shares[ids])
         self.places = Groups(np.c_[ids[places], places])
 
     def draw(self, examples: Tensor) -> Sequence[Tensor]:
@@ -145,23 +149,23 @@ def related_predictions(material: Material) -> list[Term]:
 def translations(material: Material) -> list[Term]:
     relations = trained_table(torch.zeros(len(material.pairs.relations), material.inputs.embedding_dim))
     material.tables.append(relations)
-    return [Translations(material.pairs.triples, material.inputs, relations, margin=1.0, norm=2)]
+    return [Translations(material.pairs.triples, material.words, relations, margin=1.0, norm=2)]
 
 
 def categories(material: Material) -> list[Term]:
-    return [Categories(material.pairs.categories, material.inputs)]
+    return [Categories(material.pairs.categories, material.words)]
 
 
 def contrast(material: Material) -> list[Term]:
     pairs = material.pairs
     # Lexicons have far fewer antonyms than synonyms.
     alpha = max(1, len(pairs.synonyms) / max(1, len(pairs.antonyms))) ** 0.5
-    return [Contrast(pairs.synonyms, 1, material.inputs), Contrast(pairs.antonyms, -1, material.inputs).weighted(alpha)]
+    return [Contrast(pairs.synonyms, 1, material.words), Contrast(pairs.antonyms, -1, material.words).weighted(alpha)]
 
 
 def ordinal(material: Material) -> list[Term]:
     """Nearer and farther: a synonym and an antonym; a word in the category and one outside; a parent and its own."""
-    pairs, words = material.pairs, material.inputs
+    pairs, words = material.pairs, material.words
     synonyms, antonyms = Groups(both_ways(pairs.synonyms)), torch.from_numpy(both_ways(pairs.antonyms))
     members = torch.from_numpy(pairs.categories)
     in_category, categories_of = Groups(members.flip(1)), {(word, kind) for word, kind in pairs.categories.tolist()}
@@ -176,7 +180,7 @@ def ordinal(material: Material) -> list[Term]:
         is_inside = torch.tensor(
             [each in categories_of for each in zip(farther.tolist(), examples[:, 1].tolist(), strict=True)]
         )
-        return [each[~is_inside] for each in (examples[:, 0], nearer, farther)]
+        return [each[~is_inside & (nearer != examples[:, 0])] for each in (examples[:, 0], nearer, farther)]
 
     def by_tree(examples: Tensor) -> Sequence[Tensor]:
         return *examples.unbind(1), parents.draw(examples[:, 1])

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -52,13 +52,15 @@ def train(corpus: Any, constraints: Any = None, tests: TestSets | None = None, *
     probe = WordProbe(vocabulary, constraints, tuple(kind for kind in KINDS if kind in used), tests, settings)
     matrix = _fit(stream, probe.trained, settings)
     vectors = made(stream.words, matrix, settings, graphs=constraints.graphs, corpus=corpus, knowledge=probe.summary())
-    control = replace(vocabulary, matrix=_fit(stream, None, settings)) if settings.control else None
-    vectors.report["scores"] = probe.scores(vectors, control)
+    control = _fit(stream, None, settings) if settings.control else None
+    before = None if control is None else Vectors(stream.words, control)
+    on_tests = probe.tests.scores(vectors, before, probe.trained.words())
+    vectors.report["scores"] = on_tests + probe.held_out_scores(matrix, control)
     return vectors
 
 
 def _read(corpus: Corpus, names: list[str], settings: TrainOptions) -> Stream:
-    def texts() -> Any:
+    def texts() -> Iterator[str]:
         yield from corpus
         corpus.require_text()
 
@@ -87,7 +89,10 @@ def _fit(stream: Stream, pairs: Pairs | None, settings: Any) -> np.ndarray:
 
 def _terms(base: Base, pairs: Pairs, settings: TrainOptions) -> tuple[list[Term], list[torch.nn.Embedding]]:
     by_relation = weights_in(settings.relation_weights, "relation_weights", [*pairs.relations, SYNONYM])
-    material, terms = Material(pairs, base.stream, base.inputs, base.outputs, settings.window, by_relation), []
+    material, terms = (
+        Material(pairs, base.stream, base.words, base.inputs, base.outputs, settings.window, by_relation),
+        [],
+    )
     for name, weight in weights_in(settings.objectives, "objectives", OBJECTIVES).items():
         objective = OBJECTIVES[name]
         if not (own := list(filter(len, objective.terms(material)))):

@@ -1,1 +1,1 @@
-"""Methods that move given vectors towards a lexicon. A new one is a `Refiner`, and its name in `REFINERS`."""
+"""Methods that move given vectors towards a lexicon. Each is a `Refiner`, named in `REFINERS` and in the options."""

@@ -11,7 +11,7 @@ from torch.nn.functional import relu
 
 from ..descent import Term
 from ..losses import Lookup, cosine
-from ..pairs import undirected
+from ..pairs import pair_keys, undirected
 from .neighbours import nearest_words
 from .refiner import Refiner
 
@@ -30,6 +30,8 @@ class CounterFitting(Refiner):
         named = torch.from_numpy(self.pairs.words())
         cosines, rows = nearest_words(self.start, named, MOST_NEIGHBOURS)
         near = undirected(torch.stack([named[:, None].expand_as(rows), rows], -1)[cosines >= NEAR].numpy())
+        # Antonyms are often near, and keeping them so would cancel their repulsion.
+        near = near[~np.isin(pair_keys(near), pair_keys(self.pairs.antonyms))]
         return [*terms, SpacePreservation(near, self.words, self.start).weighted(self.settings.preservation)]
 
 

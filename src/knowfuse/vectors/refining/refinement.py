@@ -2,9 +2,12 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from ..constraints import Constraints
 from ..descent import seeded
 from ..options import RefineOptions
+from ..pairs import Pairs
 from ..reports import made
 from ..scores.held_out import WordProbe
 from ..scores.test_sets import TestSets
@@ -37,8 +40,15 @@ def refine(vectors: Any, constraints: Any, tests: TestSets | None = None, **opti
     settings = settings.with_defaults(refiner.defaults)
     given, constraints = Vectors.load(vectors), Constraints.of(constraints)
     probe = WordProbe(given, constraints, refiner.kinds, tests, settings)
-    with seeded(settings.seed):
-        matrix = refiner(given.matrix, probe.trained, settings).refined()
-    refined = made(given.keys, matrix, settings, inputs=[given], graphs=constraints.graphs, knowledge=probe.summary())
-    refined.report["scores"] = probe.scores(refined, given)
+
+    def fitted(pairs: Pairs) -> np.ndarray:
+        with seeded(settings.seed):
+            return refiner(given.matrix, pairs, settings).refined()
+
+    # A user's every pair counts, so the vectors that are kept come from a second fit, on all of them.
+    held_out = probe.held_out_scores(fitted(probe.trained), given.matrix) if len(probe.held.words()) else []
+    refined = made(
+        given.keys, fitted(probe.usable), settings, inputs=[given], graphs=constraints.graphs, knowledge=probe.summary()
+    )
+    refined.report["scores"] = probe.tests.scores(refined, given, probe.usable.words()) + held_out
     return refined

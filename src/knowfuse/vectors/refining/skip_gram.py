@@ -31,5 +31,7 @@ class SkipGram(Refiner):
             return SCALE * normalize(self.words(rows), dim=-1)
 
         related = self.pairs.related()
-        anchoring = Anchoring(related, self.words, self.start).weighted(self.settings.preservation)
-        return [Predictions(related, scaled, self.contexts), *[anchoring] * bool(self.settings.preservation)]
+        terms: list[Term] = [Predictions(related, scaled, self.contexts)]
+        if self.settings.preservation:
+            terms.append(Anchoring(related, self.words, self.start).weighted(self.settings.preservation))
+        return terms

@@ -25,7 +25,7 @@ _NEEDS = {
 
 
 class WordProbe:
-    """Splits the constraints of the `kinds` that a method uses into `trained` and `held`, and scores the result."""
+    """Splits the `usable` constraints, of the `kinds` that a method uses, into `trained` and `held`."""
 
     def __init__(
         self,
@@ -49,18 +49,18 @@ class WordProbe:
             settings.require(bool(self.tests.sets), "unseen_words", "given with --similarity or --analogies")
             usable = usable.without_words(self.tests.word_rows(vectors))
             settings.require(bool(len(usable.words())), "unseen_words", "left out: every constraint names a test word")
+        self.usable = usable
         self.trained, self.held = usable.split(settings.probe_fraction, settings.max_probe_samples, settings.seed)
 
     def summary(self) -> dict[str, Any]:
         counts = {"with_vectors": self.covered, "trained": self.trained, "held_out": self.held}
         return {**self.constraints.summary(), **{name: pairs.counts() for name, pairs in counts.items()}}
 
-    def scores(self, after: Vectors, before: Vectors | None) -> list[Score]:
-        rows = self.tests.scores(after, before, self.trained.words())
-        for name, measure in _measures(self.trained, self.held):
-            old = None if before is None else measure(before.matrix)
-            rows.append(score(f"held-out {name}", "auc", old, measure(after.matrix), baseline=0.5))
-        return rows
+    def held_out_scores(self, after: np.ndarray, before: np.ndarray | None) -> list[Score]:
+        return [
+            score(f"held-out {name}", "auc", None if before is None else measure(before), measure(after), baseline=0.5)
+            for name, measure in _measures(self.trained, self.held)
+        ]
 
 
 def _measures(trained: Pairs, held: Pairs) -> Iterator[tuple[str, Callable[[np.ndarray], np.ndarray]]]:

@@ -91,15 +91,22 @@ def _solved(vectors: Vectors, questions: np.ndarray) -> np.ndarray:
     """a is to b as c is to the word nearest to b - a + c, other than those three."""
     candidates = unit(vectors.matrix[:ANALOGY_CANDIDATES])
     no_words = np.setdiff1d(np.arange(len(candidates)), vectors.word_rows)
-    hits = [np.zeros(0)]
+    spellings, hits = [key.lower() for key in vectors.keys[:ANALOGY_CANDIDATES]], [np.zeros(0)]
     for start in range(0, len(questions), step := max(1, _CELLS_AT_ONCE // len(candidates))):
         part = questions[start : start + step]
         cosines = (candidates[part[:, 1]] - candidates[part[:, 0]] + candidates[part[:, 2]]) @ candidates.T
-        np.put_along_axis(cosines, part[:, :3], -np.inf, 1)
         cosines[:, no_words] = -np.inf
-        best = [vectors.keys[row].lower() for row in cosines.argmax(1)]
-        hits.append(np.array([word == vectors.keys[row].lower() for word, row in zip(best, part[:, 3], strict=True)]))
+        np.put_along_axis(cosines, part[:, :3], -np.inf, 1)
+        hits.append(np.array([_is_solved(row, spellings, words) for row, words in zip(cosines, part, strict=True)]))
     return np.concatenate(hits)
+
+
+def _is_solved(cosines: np.ndarray, spellings: list[str], question: np.ndarray) -> bool:
+    """A word in another case is the same word."""
+    *given, answer = (spellings[row] for row in question)
+    while spellings[best := int(cosines.argmax())] in given and cosines[best] > -np.inf:
+        cosines[best] = -np.inf
+    return spellings[best] == answer
 
 
 def _paths(given: Any) -> list[Path]:
@@ -109,7 +116,8 @@ def _paths(given: Any) -> list[Path]:
 def _read_similarity(path: Path, column: str | None) -> TestSet:
     table = word_table(path, FileOptions())
     first = [table.rows[0].text(at) for at in range(len(table.rows[0].cells))]
-    has_header = table.has_header or not any(map(NUMBER.fullmatch, first))
+    names_ratings = any(squeezed(cell) in _SCORE_HEADERS for cell in first[2:])
+    has_header = table.has_header or names_ratings or not any(map(NUMBER.fullmatch, first))
     headed = Headed(table.name, first * has_header, table.rows[has_header:], [])
     if not headed.rows:
         raise InputError(f"{table.name}: there are no rows to read")
