@@ -70,7 +70,7 @@ FILES = {
     "cmrc2018_trial.json": PASSAGES[12:],
     "cmrc2018_dev.json": PASSAGES[:12],
     "records.txt records/a.txt reviews.txt cmrc2018/a.txt drcd/a.txt dcp/a.txt": "\n".join(CORPUS),
-    "notes.txt": "\n".join(MENTIONS),
+    "notes.txt": "\n".join(MENTIONS * 5),
     "my_table.txt": "称 ⿰禾尔",
     "ori_pqal.json pubmedqa/data/ori_pqal.json": json.dumps(PUBMEDQA),
     "test_ground_truth.json pubmedqa/data/test_ground_truth.json": json.dumps(ANSWERS),

@@ -129,7 +129,7 @@ def test_what_cannot_work_is_refused(words, entities):
         ((words, entities, TRIPLES), {"method": "descriptions"}, "no entity has a description"),
         ((words, words, knowledge()), {}, "keys such as 'bird0', and needs 'ENTITY/bird'"),
         ((entities, words, knowledge()), {}, "has only entities"),
-        ((words, of_rgcn, knowledge()), {}, "are rgcn's"),
+        ((words, of_rgcn, knowledge()), {}, "were made by rgcn"),
         ((Vectors.load({"高": [1]}), entities, knowledge()), {}, "no entity's name has a word with a vector"),
     ]:
         with pytest.raises(InputError, match=cause):

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from knowfuse import InputError, publish
+from knowfuse.cli import main
 from knowfuse.hub.options import PublishOptions
 from knowfuse.hub.publishing import staged
 from knowfuse.vectors import Constraints, Vectors, refine
@@ -39,6 +40,14 @@ def test_refine_prints_coverage_and_scores_which_score_repeats(capsys):
     assert "rated.txt Spearman 19 of 20" in printed
     (scored,) = json_output(capsys, "vectors", "score", "--vectors", "out.txt", "--similarity", "rated.txt")["scores"]
     assert scored["after"] == json.loads(Path("out.txt.report.json").read_bytes())["scores"][0]["after"]
+
+
+def test_what_is_not_used_is_pointed_out(capsys):
+    Path("synonyms.txt").write_text("bird0 bird4\n" + "".join(f"dodo moa{at}\n" for at in range(30)))
+    printed = output(capsys, *REFINE.split(), "--method", "retrofitting", "--output", "out.txt")
+    assert all(each in printed for each in ("does not use the antonyms", "Only 1 of 31", "bird0 / bird4", "(glove)"))
+    assert main(["vectors", "nearest", "--vectors", "out.txt", "--text", "a swollen bird"]) == 0
+    assert capsys.readouterr().err == "Passed over, for want of a vector: swollen\n"
 
 
 def test_from_a_corpus_and_a_graph_to_linking_and_encoding(capsys):

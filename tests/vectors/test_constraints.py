@@ -30,6 +30,10 @@ def read(content, name="words.txt"):
         ("a.txt", "# made by hand\n\nbig  large huge\r\nsick ill\r\n".encode("utf-16")),
         ("a.txt", "big: large, huge\nsick: ill\n"),
         ("a.txt", "word1\tword2\nbig\tlarge\nbig\thuge\nsick\till\n"),
+        ("a.txt", "# Solr\nbig, large, huge\nsick => ill\n"),
+        ("a.txt", "Aa01A01= big large huge\nAa01A02# cat dog\nAa01A03= sick ill\nAa01A04@ alone\n"),
+        ("a.csv", "My list,,,\n\nSynonyms,Word,Antonyms,notes\nlarge;huge,big,small,ok\nill,sick,well,\n"),
+        ("a.csv", "```csv\nword,synonym,pos\nbig,large,adj\nbig,huge,adj\nsick,ill,adj\n```\n"),
         ("a.syn", "big large huge\nsick ill\n"),
         ("a.tsv", "big\tlarge\thuge\nsick\till\t\n"),
         ("a.csv", "source,target\nbig,large\nbig,huge\nsick,ill\n"),
@@ -45,6 +49,11 @@ def test_pairs_and_lines_of_neighbours_give_the_same(name, content):
 def test_tables_in_memory_and_words_with_spaces():
     frame = pandas.DataFrame({"a": ["big", "big", "sick"], "b": ["large", "huge", "ill"]})
     assert in_words(Constraints.load(synonyms=frame)) == EXPECTED
+    assert in_words(Constraints.load(synonyms={"big": ["large", "huge"], "sick": "ill"})) == EXPECTED
+    both = [{"Word": "big", "Synonyms": "large", "Antonyms": "small"}]
+    assert [in_words(Constraints.load(None, both, both), kind) for kind in ("synonyms", "antonyms")] == [
+        {frozenset(["big", each])} for each in ("large", "small")
+    ]
     assert in_words(read("word1\tword2\nheart attack\tinfarction, acute\n")) == {
         frozenset(["heart attack", "infarction, acute"])
     }
@@ -59,6 +68,9 @@ def test_tables_in_memory_and_words_with_spaces():
         ("word1,word2,relation\nbig,small,antonym\n", "column 3 holds labels"),
         ("".join(f"a{at}\tsynonym\tb{at}\n" for at in range(30)), "column 2 holds labels"),
         ("big\tlarge, huge\n", "most cells of column 2 have commas"),
+        ("head,relation,tail\nflu,is a,disease\n", "column 2 holds labels"),
+        ("good\tantonym\tbad\n", "column 2 holds labels"),
+        ("word,antonym\nbig,small\n", "its header says antonyms, and it was given for synonyms"),
         ("big\nlarge\n", "no row has two words"),
     ],
 )

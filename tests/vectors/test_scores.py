@@ -36,12 +36,17 @@ def test_similarity_is_spearman_on_the_covered_pairs(words):
         "word1\tword2\tPOS\tSimLex999\tconc\r\na\tb\tN\t1.5\t9\r\nc\td\tV\t2\t8\r\n",
         "# from a study\na\tb\tV\t1,5\nc\td\tV\t2\n",
         "Word 1,Word 2,Human (mean),1,2\na,b,1.5,1,2\nc,d,2,2,2\n",
+        "A study\n\nscore\tword1\tword2\n1.5\ta\tb\n2\tc\td\n",
         "id,first,second,rating\n1,a,b,1.5\n2,c,d,2\n",
     ],
 )
 def test_the_ratings_are_found(content):
     (found,) = rated(content).sets
     assert (found.questions, found.ratings.tolist()) == ([["a", "b"], ["c", "d"]], [1.5, 2])
+
+
+def test_a_first_pair_that_reads_like_a_header_is_kept():
+    assert len(rated("mean average 9.5\nc d 2\n").sets[0].questions) == 2
 
 
 def test_ratings_that_are_unclear_or_missing_are_refused():

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import re
+import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -85,7 +87,7 @@ def _make(name: str, flags: argparse.Namespace) -> None:
     if command.settings:
         command.settings(**settings)
     output_format = check_output(output, flags.output_format)
-    encoder_file = output.with_name(output.name + ENCODER_ENDING)
+    encoder_file = _encoder_of(output)
     if name == "encode":
         check_new_files(encoder_file)
     inputs = vector_inputs.read(flags, command.inputs)
@@ -96,15 +98,22 @@ def _make(name: str, flags: argparse.Namespace) -> None:
             vectors_report.print_input(each)
     result = getattr(library, name)(*inputs, **settings) if command.settings else inputs[0]
     made, encoder = result if name == "encode" else (result, None)
-    made.save(output, flags.output_format)
+    output_format = check_output(output, flags.output_format, made.file_format)
+    made.save(output, output_format)
     if encoder:
         encoder.save(encoder_file)
     if flags.json:
         return print_json({**made.report, "vectors": made.summary()}, indent=2)
     if command.settings:
         vectors_report.print_outcome(made.report)
+    if name == "convert" and _encoder_of(flags.vectors).is_file():
+        say(f"The encoder stays in {_encoder_of(flags.vectors)}, and is no part of this.")
     also = f", and the encoder to {encoder_file}" if encoder else ""
-    return say(f"Wrote {vectors_report.contents(made)} to {output}{also}")
+    return say(f"Wrote {vectors_report.contents(made)} to {output} ({output_format}){also}")
+
+
+def _encoder_of(vectors: str | Path) -> Path:
+    return Path(f"{Path(vectors).expanduser()}{ENCODER_ENDING}")
 
 
 def _score(name: str, flags: argparse.Namespace) -> None:
@@ -117,17 +126,21 @@ def _nearest(name: str, flags: argparse.Namespace) -> None:
     if flags.top_k < 1:
         raise InputError("--top_k must be above 0")
     (vectors,) = vector_inputs.read(flags, COMMANDS[name].inputs)
-    path, prefix = Path(flags.vectors).expanduser(), ENTITY if flags.entities else ""
+    prefix, words = ENTITY if flags.entities else "", vectors
     query: Any = flags.word
     if flags.word is not None and flags.word not in vectors:
-        raise InputError(f"{vectors.name}: has no vector for {flags.word!r}; its keys are like {vectors.keys[0]!r}")
-    if flags.text is not None and (encoder_file := path.with_name(path.name + ENCODER_ENDING)).is_file():
-        encoder = library.TextEncoder.load(encoder_file)
-        query, prefix = encoder.encode([flags.text])[0], RELATION if encoder.method == "relation_sentences" else ENTITY
+        if (query := ENTITY + flags.word) not in vectors:
+            raise InputError(f"{vectors.name}: has no vector for {flags.word!r}; its keys are like {vectors.keys[0]!r}")
+    elif flags.text is not None and _encoder_of(flags.vectors).is_file():
+        encoder = library.TextEncoder.load(_encoder_of(flags.vectors))
+        query, words = encoder.encode([flags.text])[0], encoder.words
+        prefix = RELATION if encoder.method == "relation_sentences" else ENTITY
     elif flags.text is not None:
         query = vectors.mean_of(flags.text)
     if not (found := vectors.nearest(query, flags.top_k, prefix)):
-        raise InputError(f"{vectors.name}: has no other {'entity' if prefix else 'vector'}")
+        raise InputError(f"{vectors.name}: has no {'entities' if prefix else 'other vector'} to list")
+    if flags.text and (unknown := words.unknown_words(re.sub(r"\[(HEAD|TAIL)]", " ", flags.text))):
+        print(f"Passed over, for want of a vector: {', '.join(unknown)}", file=sys.stderr)
     if flags.json:
         return print_json([{"key": key, "cosine": cosine} for key, cosine in found], indent=2)
     return print_table(["key", "cosine"], ([key, f"{cosine:.3f}"] for key, cosine in found), numbers_from=1)

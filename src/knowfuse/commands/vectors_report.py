@@ -13,6 +13,12 @@ from ..vectors.table import Vectors
 from .display import print_corpus, print_skips, print_sources, print_table, say
 
 _STAGES = {"constraints": "read", "with_vectors": "with vectors", "held_out": "held out"}
+LOW_COVERAGE, PAIRS_SHOWN = 0.05, 3
+_COUNTS = {
+    "entities_left_out": "Entities of --entity_vectors that are left out, since --knowledge lacks them",
+    "entities_from_text": "Entities that had no vector, and got one from their text",
+    "entities_without_vector": "Entities that still have no vector, for want of a text that the encoder can read",
+}
 _CAVEATS = {
     "transd": "The scores are the whole model's. Its projections are not saved.",
     "transr": "The scores are the whole model's. Its projections are not saved.",
@@ -35,6 +41,11 @@ def print_input(given: Any) -> None:
         say(f"Read {', '.join(f'{count:,} {name}' for name, count in counts.items() if count)}.")
         print_sources(summary["sources"])
         print_skips(summary)
+    if isinstance(given, Constraints):
+        for kind in ("synonyms", "antonyms"):
+            if len(pairs := given.pairs.ends(kind)):
+                shown = (" / ".join(given.words[at] for at in pair) for pair in pairs[:: -(-len(pairs) // PAIRS_SHOWN)])
+                say(f"  {kind.capitalize()} such as: {'; '.join(shown)}")
 
 
 def outline(
@@ -83,17 +94,14 @@ def print_outcome(report: Mapping[str, Any]) -> None:
     if "corpus" in report:
         print_corpus(report["corpus"])
     if "trained" in knowledge:
-        kinds = [kind for kind, count in knowledge["constraints"].items() if count]
-        rows = ([kind, *(f"{knowledge[stage][kind]:,}" for stage in _STAGES)] for kind in kinds)
-        print_table(["", *_STAGES.values()], rows, numbers_from=1)
+        _print_coverage(knowledge, report["history"][-1])
     elif "passages" in knowledge:
-        found = ", ".join(f"{count:,} {kind}" for kind, count in knowledge["passages"].items() if count)
-        say(
-            f"{knowledge['with_vectors']:,} of {knowledge['entities']:,} entities had a vector, and the text of "
-            f"{knowledge['held_out']:,} was held out." + f" Found {found}." * bool(found)
-        )
-    if report.get("entities_from_text"):
-        say(f"{report['entities_from_text']:,} entities that had no vector got one from their text.")
+        say(f"Of {knowledge['entities']:,} entities, {knowledge['with_vectors']:,} had a vector.")
+        if found := ", ".join(f"{kind} {count:,}" for kind, count in knowledge["passages"].items() if count):
+            say(f"Texts with a word that has a vector: {found}. Others cannot be used.")
+    for key, line in _COUNTS.items():
+        if report.get(key):
+            say(f"{line}: {report[key]:,}.")
     print_scores(report)
     step = report["history"][-1]
     if any("held-out" in each["name"] for each in report["scores"]):
@@ -103,8 +111,23 @@ def print_outcome(report: Mapping[str, Any]) -> None:
             if is_refit
             else "What was held out was not trained on. --probe_fraction 0 trains on all."
         )
-    if step["method"] in _CAVEATS:
+    if step["method"] in _CAVEATS and report["scores"]:
         say(_CAVEATS[step["method"]])
+
+
+def _print_coverage(knowledge: Mapping[str, Any], step: Mapping[str, Any]) -> None:
+    kinds = [kind for kind, count in knowledge["constraints"].items() if count]
+    rows = ([kind, *(f"{knowledge[stage][kind]:,}" for stage in _STAGES)] for kind in kinds)
+    print_table(["", *_STAGES.values()], rows, numbers_from=1)
+    if unused := [kind for kind in kinds if kind not in knowledge["kinds_used"]]:
+        flag = "--objectives" if step["family"] == "train" else "--method"
+        say(f"{step['method']} does not use the {' or '.join(unused)}. Another {flag} may.")
+    read, covered = (
+        sum(map(knowledge[stage].get, knowledge["kinds_used"])) for stage in ("constraints", "with_vectors")
+    )
+    if covered < LOW_COVERAGE * read:
+        advice = "Add text, or lower --min_count" if step["family"] == "train" else "Check their language and spelling"
+        say(f"Only {covered:,} of {read:,} constraints have vectors for their words, so little changed. {advice}.")
 
 
 def print_scores(report: Mapping[str, Any]) -> None:

@@ -118,12 +118,17 @@ class Vectors:
             raise InputError(f"{self.name}: has no vector for any word of {text[:60]!r}")
         return words.matrix[rows].mean(0)
 
-    def nearest(self, query: str | np.ndarray, count: int = 10, prefix: str = "") -> list[tuple[str, float]]:
+    def unknown_words(self, text: str) -> list[str]:
+        from .bridging.reading import WordReader
+
+        return WordReader(self.take(self.word_rows)).unknown(text)
+
+    def nearest(self, query: str | np.ndarray, top_k: int = 10, prefix: str = "") -> list[tuple[str, float]]:
         """The keys that start with `prefix`, by their cosine with a vector, or with another key's."""
         own = self.row_of(query) if isinstance(query, str) else MISSING
         cosines = unit(self.matrix) @ unit(self[query] if isinstance(query, str) else query)
         rows = [row for row in np.argsort(-cosines).tolist() if row != own and self.keys[row].startswith(prefix)]
-        return [(self.keys[row], float(cosines[row])) for row in rows[:count]]
+        return [(self.keys[row], float(cosines[row])) for row in rows[:top_k]]
 
     def digest(self) -> str:
         digest = hashlib.sha256(repr(self.keys).encode())

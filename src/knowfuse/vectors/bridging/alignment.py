@@ -55,8 +55,11 @@ def align(vectors: Any, entity_vectors: Any, knowledge: Any, corpus: Any = None,
     ]
     scale = lengths(bridge.words.matrix).mean() / lengths(entities[bridge.has_vector]).mean()
     moved = scale * np.concatenate([entities[bridge.has_vector], relations[bridge.has_relation]])
+    left_out = bridge.graph_vectors.summary()["entities"] - int(bridge.has_vector.sum())
     scores = list(_scores(bridge, before, after, "relation_mentions" in methods))
-    return bridge.result(keys, np.concatenate([bridge.words.matrix, moved]), scores=scores, losses=losses)
+    return bridge.result(
+        keys, np.concatenate([bridge.words.matrix, moved]), scores=scores, losses=losses, entities_left_out=left_out
+    )
 
 
 def _scores(bridge: Bridge, before: Any, after: Any, with_relations: bool) -> Iterator[Score]:

@@ -53,9 +53,7 @@ class Bridge:
         if other := next(
             (step["method"] for step in steps if step["family"] == "embed" and step["method"] != "transe"), None
         ):
-            raise InputError(
-                f"--entity_vectors: are {other}'s, and this needs relations that are translations, as transe's"
-            )
+            raise InputError(f"--entity_vectors: were made by {other}, and this needs those of transe")
 
     def _rows(self, keys: list[str], what: str) -> tuple[np.ndarray, np.ndarray]:
         is_there = (rows := self.graph_vectors.rows_of(keys)) != MISSING

@@ -61,7 +61,8 @@ def encode(vectors: Any, entity_vectors: Any, knowledge: Any, corpus: Any = None
     scores = list(job.scores(before, job.held_vectors()))
     keys, matrix = job.placed(term)
     added = len(keys) - len(bridge.graph_vectors)
-    return Encoded(bridge.result(keys, matrix, scores=scores, losses=losses, entities_from_text=added), encoder)
+    counts = {"entities_from_text": added, "entities_without_vector": int((~bridge.has_vector).sum()) - added}
+    return Encoded(bridge.result(keys, matrix, scores=scores, losses=losses, **counts), encoder)
 
 
 class _Entities:

@@ -27,6 +27,14 @@ class WordReader:
         rows = np.array(self._rows(text, encoding), np.int64)
         return rows[rows >= 0], np.array([start for start, _ in encoding.offsets], np.int64)[rows >= 0]
 
+    def unknown(self, text: str) -> list[str]:
+        encoding = self.tokenizer.encode(text)
+        return [
+            text[slice(*span)]
+            for row, span in zip(self._rows(text, encoding), encoding.offsets, strict=True)
+            if row < 0
+        ]
+
     def padded(self, texts: Iterable[str | None], length: int) -> np.ndarray:
         texts, parts = iter(texts), [padded([], length)]
         while batch := [text or "" for text in islice(texts, _TEXTS_AT_ONCE)]:

@@ -35,9 +35,10 @@ class WordProbe:
         tests: TestSets | None,
         settings: RefineOptions | TrainOptions,
     ) -> None:
-        self.constraints, self.tests = constraints, tests or TestSets()
+        self.constraints, self.kinds, self.tests = constraints, kinds, tests or TestSets()
         given = constraints.pairs.only(*kinds)
-        self.covered = usable = constraints.among(vectors).only(*kinds)
+        self.covered = constraints.among(vectors)
+        usable = self.covered.only(*kinds)
         if not len(given.words()):
             raise InputError(f"{settings.title} needs {'; or '.join(_NEEDS[kind] for kind in kinds)}")
         if not len(usable.words()):
@@ -53,8 +54,9 @@ class WordProbe:
         self.trained, self.held = usable.split(settings.probe_fraction, settings.max_probe_samples, settings.seed)
 
     def summary(self) -> dict[str, Any]:
-        counts = {"with_vectors": self.covered, "trained": self.trained, "held_out": self.held}
-        return {**self.constraints.summary(), **{name: pairs.counts() for name, pairs in counts.items()}}
+        stages = {"with_vectors": self.covered, "trained": self.trained, "held_out": self.held}
+        counts = {name: pairs.counts() for name, pairs in stages.items()}
+        return {**self.constraints.summary(), **counts, "kinds_used": list(self.kinds)}
 
     def held_out_scores(self, after: np.ndarray, before: np.ndarray | None) -> list[Score]:
         return [

@@ -16,7 +16,7 @@ from ...knowledge.hub_data import local_file
 from ...knowledge.options import FileOptions
 from ...knowledge.readers import is_path
 from ...knowledge.readers.files import read_text
-from ...knowledge.readers.word_lists import NUMBER, word_table
+from ...knowledge.readers.word_tables import NUMBER, word_table
 from ...knowledge.records import clean
 from ..table import MISSING, Vectors, unit
 from .rows import Score, score
@@ -115,10 +115,11 @@ def _paths(given: Any) -> list[Path]:
 
 def _read_similarity(path: Path, column: str | None) -> TestSet:
     table = word_table(path, FileOptions())
-    first = [table.rows[0].text(at) for at in range(len(table.rows[0].cells))]
-    names_ratings = any(squeezed(cell) in _SCORE_HEADERS for cell in first[2:])
-    has_header = table.has_header or names_ratings or not any(map(NUMBER.fullmatch, first))
-    headed = Headed(table.name, first * has_header, table.rows[has_header:], [])
+    headed = Headed.of(table, lambda cells: any(cell in _SCORE_HEADERS for cell in cells) and not _is_rated(cells))
+    if not headed.header and not any(
+        map(NUMBER.fullmatch, first := list(map(headed.rows[0].text, range(headed.rows[0].width))))
+    ):
+        headed = Headed(table.name, first, headed.rows[1:], [])
     if not headed.rows:
         raise InputError(f"{table.name}: there are no rows to read")
     is_numeric = [
@@ -126,11 +127,14 @@ def _read_similarity(path: Path, column: str | None) -> TestSet:
         for at in range(headed.width)
     ]
     words = [at for at, numeric in enumerate(is_numeric) if not numeric][:2]
-    numeric = [at for at, each in enumerate(is_numeric) if each and len(words) == 2 and at > words[1]]
-    named = [at for at in numeric if has_header and squeezed(headed.header[at]) in _SCORE_HEADERS]
-    if not numeric:
+    numeric = [at for at, each in enumerate(is_numeric) if each and len(words) == 2]
+    named = [at for at in numeric if headed.header and squeezed(headed.header[at]) in _SCORE_HEADERS]
+    # Numbers before the words are ids.
+    if not (numeric := named or [at for at in numeric if at > words[1]]):
         raise InputError(f"{table.name}: expected two words and their rating in each row")
-    if len(choices := [headed.named_by("score_column", column)] if column else named or numeric) > 1:
+    # With several files, the flag is for those that have such a column.
+    is_meant = column and (len(numeric) > 1 or headed.find([squeezed(column)]) is not None)
+    if len(choices := [headed.named_by("score_column", str(column))] if is_meant else numeric) > 1:
         raise InputError(f"{table.name}: name the ratings with --score_column: {', '.join(map(headed.label, choices))}")
     headed.check_widths()
     for row in headed.rows:
@@ -138,6 +142,11 @@ def _read_similarity(path: Path, column: str | None) -> TestSet:
             raise InputError(f"{table.name}, {row.place}: expected two words and their rating")
     ratings = np.array([float(each.replace(",", ".")) for each in headed.values(choices[0])])
     return TestSet(table.name, list(map(list, zip(*map(headed.values, words), strict=True))), ratings)
+
+
+def _is_rated(cells: list[str]) -> bool:
+    """Whether it is a pair such as "mean" and "average" with its rating, and no header."""
+    return not any(cell in _SCORE_HEADERS for cell in cells[2:]) and any(re.match(r"-?\d", cell) for cell in cells[2:])
 
 
 def _read_analogies(path: Path) -> TestSet:
