@@ -125,3 +125,8 @@ def test_shuffling_also_trades_what_is_known_of_each_entity():
         assert sum(one != other for one, other in zip(before, after, strict=True)) > len(true) / 3
     assert described(knowledge.shuffled(0, 0)) == true
     assert described(KnowledgeBase.load(ENTITIES).shuffled(1, 0)) != true
+
+
+def test_rows_that_can_be_read_only_once_give_the_same_graph():
+    rows = [{"head": "aspirin", "relation": "treats", "tail": tail} for tail in ("headache", "fever")]
+    assert KnowledgeBase.load(iter(rows)).digest() == KnowledgeBase.load(rows).digest()

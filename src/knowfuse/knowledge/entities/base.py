@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from random import Random
@@ -42,6 +42,8 @@ class KnowledgeBase(Graph):
 
     @staticmethod
     def _read(sources: Sequence[Any], options: GraphOptions) -> Graph:
+        # A source may be read twice: as a list of entities, and then as a graph.
+        sources = [list(source) if isinstance(source, Iterator) else source for source in sources]
         lists = entity_lists_in(sources, options)
         return assemble(lists, True) if lists else Graph._read(sources, options)
 

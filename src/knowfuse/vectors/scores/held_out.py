@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from ...errors import InputError
 from ..constraints import Constraints
 from ..options import RefineOptions, TrainOptions
-from ..pairs import Pairs, both_ways
+from ..pairs import Pairs, both_ways, pair_keys
 from ..table import Vectors, unit
 from .rows import Score, score
 from .test_sets import TestSets
@@ -66,6 +67,9 @@ class WordProbe:
 
 
 def _measures(trained: Pairs, held: Pairs) -> Iterator[tuple[str, Callable[[np.ndarray], np.ndarray]]]:
+    # A triple and its inverse are one question.
+    held = replace(held, triples=held.triples[np.unique(pair_keys(held.triples), return_index=True)[1]])
+
     def rivals(kind: str) -> np.ndarray:
         """Words that such constraints name, so that being named at all tells nothing."""
         return np.random.default_rng(0).choice(np.concatenate([trained.ends(kind), held.ends(kind)]).ravel(), RIVALS)
