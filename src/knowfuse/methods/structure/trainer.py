@@ -23,6 +23,7 @@ from ..trainer import InfusionTrainer
 from .config import StructureConfig
 from .coverage import unknown_rates
 from .examples import StructureCollator, StructureExamples
+from .lamb import Lamb
 from .packing import HoldOut, PackedText, pack
 from .parts_probe import parts_report, rank_from_parts
 from .preparation import prepare
@@ -180,7 +181,4 @@ def _packed(corpus: Corpus, args: StructureConfig) -> PackedText:
 
 
 def _lamb(args: StructureConfig) -> tuple[Any, dict[str, Any]]:
-    # Imported here since it takes seconds.
-    from pytorch_optimizer import Lamb
-
     return Lamb, {"lr": args.learning_rate, "betas": (args.adam_beta1, args.adam_beta2)}
