@@ -53,8 +53,18 @@ objectives:
   example: Aspirin treats headache.
   limits:
     - The objectives' own heads are not kept. Unless one of them masked tokens, the MLM head may fit the encoder less well.
-  citation: |
+  citation: &survey |
     @misc{wang_fusing_survey,
       title  = {Fusing External Knowledge Resources for Natural Language Understanding Techniques: A Survey},
       author = {Wang, Yuqi and Wang, Wei and Chen, Qi and Huang, Kaizhu and Nguyen, Anh and De, Suparna and Hussain, Amir}
     }
+entities:
+  name: entity lookup
+  about: Its tokenizer finds entities by name, and the model uses what it holds about them.
+  usage: >-
+    Pass all that the tokenizer gives, since `token_type_ids` mark the entities.
+    `model.knowledge_used(tokenizer, text)` lists what was looked up.
+  example: Aspirin treats headache.
+  limits:
+    - It finds an entity only by a name or alias that it holds, and not by an inflected or misspelled one.
+  citation: *survey

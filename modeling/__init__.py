@@ -9,9 +9,11 @@ from typing import Any
 import transformers
 
 from .configuration_adapter_fusion import AdapterFusionQAConfig
+from .configuration_entities import EntityModelConfig
 from .configuration_long_answer import LongAnswerPromptConfig
 from .configuration_structure import StructureEmbeddingsConfig
 from .modeling_adapter_fusion import BertAdapterFusionQA
+from .modeling_entities import BertWithEntities
 from .modeling_long_answer import BertForLongAnswerPrompt
 from .modeling_structure import BertWithStructureEmbeddings
 from .pipeline_fusion_qa import FusionQAPipeline
@@ -23,7 +25,9 @@ __all__ = [
     "AdapterFusionQAConfig",
     "BertAdapterFusionQA",
     "BertForLongAnswerPrompt",
+    "BertWithEntities",
     "BertWithStructureEmbeddings",
+    "EntityModelConfig",
     "FusionQAPipeline",
     "LongAnswerPipeline",
     "LongAnswerPromptConfig",
@@ -46,5 +50,6 @@ def _register(config: Any) -> None:
 
 
 _register(AdapterFusionQAConfig)
+_register(EntityModelConfig)
 _register(LongAnswerPromptConfig)
 _register(StructureEmbeddingsConfig)

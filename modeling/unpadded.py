@@ -13,7 +13,7 @@ from typing import Any
 import torch
 from torch.nn import functional
 from transformers.modeling_outputs import BaseModelOutputWithPooling
-from transformers.models.bert.modeling_bert import BertAttention
+from transformers.models.bert.modeling_bert import BertAttention, BertModel
 
 FIRST_TOKEN = slice(0, 1)
 # From this width, a CPU is quicker with one call of attention per row than with one call on a padded batch.
@@ -113,11 +113,12 @@ class _FirstTokenReader:
 
 
 def _can_unpad(bert: Any, inputs: dict[str, Any]) -> bool:
-    """Not where every layer's states or weights are asked for, nor for a mask or an input of another kind."""
+    """Not where all layers' states or weights are asked for, nor for a mask, input or encoder of another kind."""
     config, mask = bert.config, inputs.get("attention_mask")
     given = {name for name, value in inputs.items() if value is not None and value is not False}
     return (
         not _is_traced()
+        and type(bert).forward is BertModel.forward
         and given <= {*_INPUTS, "attention_mask", "return_dict"}
         and len(given & {"input_ids", "inputs_embeds"}) == 1
         and (mask is None or mask.dim() == 2)

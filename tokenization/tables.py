@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -33,3 +34,40 @@ class TokenizerWithTables(PreTrainedTokenizerFast):
         path = Path(save_directory, f"{filename_prefix}-{TABLES_FILE}" if filename_prefix else TABLES_FILE)
         path.write_text(json.dumps(self.tables, ensure_ascii=False), encoding="utf-8")
         return super()._save_pretrained(save_directory, (*file_names, str(path)), legacy_format, filename_prefix)
+
+
+class TokenizerThatAmends(TokenizerWithTables):
+    """For a subclass that changes what the backbone's tokenizer gives, by the text."""
+
+    def amend(self, encoded: Any, row_texts: Iterable[Sequence[Any]]) -> None:
+        """In place. Each row has one text or two, and a text may be a list of words."""
+        raise NotImplementedError
+
+    @staticmethod
+    def rows_of(encoded: Any, field: str) -> Any:
+        rows = encoded[field]
+        return [rows] if isinstance(rows, list) and not (rows and isinstance(rows[0], list)) else rows
+
+    def _encode_plus(self, text: Any, text_pair: Any = None, **kwargs: Any) -> Any:
+        encoded = super()._encode_plus(text, text_pair, **kwargs)
+        if hasattr(super(), "_batch_encode_plus"):
+            return encoded
+        if _is_one_text(text, kwargs):
+            return self._amended(encoded, [(text, text_pair) if text_pair else text], kwargs)
+        return self._amended(encoded, text if text_pair is None else list(zip(text, text_pair, strict=True)), kwargs)
+
+    def _batch_encode_plus(self, batch_text_or_text_pairs: Any, **kwargs: Any) -> Any:
+        """Only transformers 4 has this, and every text passes through it."""
+        encoded = super()._batch_encode_plus(batch_text_or_text_pairs, **kwargs)
+        return self._amended(encoded, batch_text_or_text_pairs, kwargs)
+
+    def _amended(self, encoded: Any, samples: Sequence[Any], settings: dict[str, Any]) -> Any:
+        if encoded.encodings:
+            of_rows = map(samples.__getitem__, encoded.get("overflow_to_sample_mapping", range(len(samples))))
+            self.amend(encoded, ([each] if _is_one_text(each, settings) else each for each in of_rows))
+        return encoded
+
+
+def _is_one_text(given: Any, settings: dict[str, Any]) -> bool:
+    is_split = bool(settings.get("is_split_into_words"))
+    return isinstance(given, str) or (is_split and (not given or isinstance(given[0], str)))

@@ -2,11 +2,11 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
-from .tables import TokenizerWithTables
+from .tables import TokenizerThatAmends
 
 # As in `configuration_structure.py`, which a tokenizer's code cannot import.
 FIRST_COMPOSED_ID = 1_000_000
@@ -14,7 +14,7 @@ FIRST_COMPOSED_ID = 1_000_000
 _LOOK_ALIKE = re.compile("[\u2f00-\u2fd5\uf900-\ufaff\U0002f800-\U0002fa1f]")
 
 
-class StructureTokenizer(TokenizerWithTables):
+class StructureTokenizer(TokenizerThatAmends):
     """The backbone's tokenizer, with the characters that an infusion added and every character's parts.
 
     Where the vocabulary has only `[UNK]` for a character of the table, its id is `FIRST_COMPOSED_ID` plus its code
@@ -66,34 +66,15 @@ class StructureTokenizer(TokenizerWithTables):
             return super()._decode(ids, skip_special_tokens, clean_up_tokenization_spaces, **kwargs)
         return self.convert_tokens_to_string(self.convert_ids_to_tokens(ids, skip_special_tokens))
 
-    def _encode_plus(self, text: Any, text_pair: Any = None, **kwargs: Any) -> Any:
-        encoded = super()._encode_plus(text, text_pair, **kwargs)
-        is_split = kwargs.get("is_split_into_words")
-        is_batch = not isinstance(text, str) and (not is_split or (text and not isinstance(text[0], str)))
-        if not is_batch:
-            return self._compose(encoded, [(text, text_pair)], is_split)
-        return self._compose(encoded, text if text_pair is None else list(zip(text, text_pair, strict=True)), is_split)
-
-    def _batch_encode_plus(self, batch_text_or_text_pairs: Any, **kwargs: Any) -> Any:
-        """Only transformers 4 calls this."""
-        encoded = super()._batch_encode_plus(batch_text_or_text_pairs, **kwargs)
-        return self._compose(encoded, batch_text_or_text_pairs, kwargs.get("is_split_into_words"))
-
-    def _compose(self, encoded: Any, samples: Sequence[Any], is_split: bool | None) -> Any:
-        """Give each `[UNK]` that stands for one character of the table that character's id, in place."""
-        unknown, rows = self.unk_token_id, encoded["input_ids"]
-        rows = [rows] if isinstance(rows, list) and not (rows and isinstance(rows[0], list)) else rows
-        sample_of = encoded.get("overflow_to_sample_mapping", range(len(rows)))
-        for row, encoding in enumerate(encoded.encodings or ()):
+    def amend(self, encoded: Any, row_texts: Iterable[Sequence[Any]]) -> None:
+        """Give each `[UNK]` that stands for one character of the table that character's id."""
+        unknown, rows = self.unk_token_id, self.rows_of(encoded, "input_ids")
+        for row, encoding, texts in zip(rows, encoded.encodings, row_texts, strict=True):
             ids, at = encoding.ids, -1
             for _ in range(ids.count(unknown)):
                 at = ids.index(unknown, at + 1)
-                text = samples[sample_of[row]]
-                if not isinstance(text if not is_split else text[0], str):
-                    text = text[encoding.token_to_sequence(at)]
-                start, end = encoding.token_to_chars(at)
-                token = (text[encoding.token_to_word(at)] if is_split else text)[start:end]
+                text, (start, end) = texts[encoding.token_to_sequence(at)], encoding.token_to_chars(at)
+                token = (text if isinstance(text, str) else text[encoding.token_to_word(at)])[start:end]
                 token = unicodedata.normalize("NFKC", token) if _LOOK_ALIKE.fullmatch(token) else token
                 if token in self.tables.get("structures", ()):
-                    rows[row][at] = self._convert_token_to_id_with_added_voc(token)
-        return encoded
+                    row[at] = self._convert_token_to_id_with_added_voc(token)

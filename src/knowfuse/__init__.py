@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .knowledge.grouping import Grouping, GroupingOptions
     from .knowledge.structures import StructureOptions, StructureTable
     from .methods.adapter_fusion import AdapterFusionConfig, AdapterFusionTrainer, join_adapters, rank_tails
+    from .methods.entities import EntitiesConfig, EntitiesTrainer, edit
     from .methods.export import export
     from .methods.long_answer import LongAnswerConfig, LongAnswerTrainer
     from .methods.objectives import Example, Objective, ObjectivesConfig, ObjectivesTrainer, Row
@@ -26,7 +27,9 @@ if TYPE_CHECKING:
         AdapterFusionQAConfig,
         BertAdapterFusionQA,
         BertForLongAnswerPrompt,
+        BertWithEntities,
         BertWithStructureEmbeddings,
+        EntityModelConfig,
         FusionQAPipeline,
         LongAnswerPipeline,
         LongAnswerPromptConfig,
@@ -38,7 +41,7 @@ if TYPE_CHECKING:
     from .tasks.options import TaskOptions
     from .tasks.predictor import TaskPredictor
     from .tasks.trainer import FinetuneTrainer
-    from .tokenization import LongAnswerTokenizer, StructureTokenizer
+    from .tokenization import EntityTokenizer, LongAnswerTokenizer, StructureTokenizer
 
 __version__ = "0.1.0"
 
@@ -49,11 +52,16 @@ __all__ = [
     "Attribute",
     "BertAdapterFusionQA",
     "BertForLongAnswerPrompt",
+    "BertWithEntities",
     "BertWithStructureEmbeddings",
     "Comparison",
     "ComparisonConfig",
     "Corpus",
     "CorpusOptions",
+    "EntitiesConfig",
+    "EntitiesTrainer",
+    "EntityModelConfig",
+    "EntityTokenizer",
     "Example",
     "Explainer",
     "FinetuneConfig",
@@ -88,6 +96,7 @@ __all__ = [
     "TaskData",
     "TaskOptions",
     "TaskPredictor",
+    "edit",
     "export",
     "join_adapters",
     "publish",
@@ -106,6 +115,7 @@ _HOMES = {
     "knowledge.grouping": ("Grouping", "GroupingOptions"),
     "knowledge.structures": ("StructureOptions", "StructureTable"),
     "methods.adapter_fusion": ("AdapterFusionConfig", "AdapterFusionTrainer", "join_adapters", "rank_tails"),
+    "methods.entities": ("EntitiesConfig", "EntitiesTrainer", "edit"),
     "methods.export": ("export",),
     "methods.long_answer": ("LongAnswerConfig", "LongAnswerTrainer"),
     "methods.objectives": ("Example", "Objective", "ObjectivesConfig", "ObjectivesTrainer", "Row"),
@@ -114,6 +124,8 @@ _HOMES = {
         "AdapterFusionQAConfig",
         "BertAdapterFusionQA",
         "FusionQAPipeline",
+        "BertWithEntities",
+        "EntityModelConfig",
         "BertForLongAnswerPrompt",
         "LongAnswerPipeline",
         "LongAnswerPromptConfig",
@@ -126,7 +138,7 @@ _HOMES = {
     "tasks.options": ("TaskOptions",),
     "tasks.predictor": ("TaskPredictor",),
     "tasks.trainer": ("FinetuneTrainer",),
-    "tokenization": ("LongAnswerTokenizer", "StructureTokenizer"),
+    "tokenization": ("EntityTokenizer", "LongAnswerTokenizer", "StructureTokenizer"),
 }
 
 

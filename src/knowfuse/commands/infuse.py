@@ -15,6 +15,7 @@ _REPORTS = {
     "adapter_fusion": adapter_fusion_report,
     "structure": structure_report,
     "objectives": objectives_report,
+    "entities": objectives_report,
 }
 _USAGE = "%(prog)s [RECIPE.yaml] --method M --model_name_or_path M --knowledge FILE... --output_dir DIR [flags]"
 

@@ -208,4 +208,5 @@ _KINDS = {
     "adapter_fusion": _inspect_graph,
     "structure": _inspect_structures,
     "objectives": _inspect_entities,
+    "entities": _inspect_entities,
 }

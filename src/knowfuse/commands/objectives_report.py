@@ -24,6 +24,8 @@ def print_outline(outline: dict[str, Any]) -> None:
         print_corpus(corpus)
     if mentions := outline.get("mentions"):
         _print_mentions(mentions)
+    if carried := outline.get("carried"):
+        say(f"The model carries {carried['entities']:,} entities and {carried['facts']:,} facts, also any held out.")
     for kind, size in outline.get("split", {}).items():
         if size["trained"]:
             say(f"{kind.capitalize()}: {size['trained']:,} to train on, and {size['held_out']:,} held out.")
@@ -51,6 +53,8 @@ def print_report(report: dict[str, Any]) -> None:
     if any(sizes):
         say("Each objective's mean loss in training, and its accuracy on n held-out questions.")
         say("Objectives that mask tokens use the backbone's MLM head. The others' own heads start at chance.")
+        if report.get("carried"):
+            say("Before, the model looks nothing up. After, it looks up facts that it carries and was not trained on.")
     if not all(sizes):
         say("Where n is 0, nothing was held out, so there is no measure of how the model does on what it has not seen.")
     elif min(sizes) < FEW_QUESTIONS:

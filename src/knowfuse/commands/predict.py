@@ -9,6 +9,7 @@ from ..errors import InputError
 from ..knowledge.options import FileOptions
 from ..knowledge.queries import read_queries
 from ..tasks.options import TaskOptions
+from . import carried_knowledge
 from .display import print_json, print_table, say
 from .parsing import Parser, values_for
 from .task_flags import add_column_flags, add_question_flags, task_options
@@ -48,9 +49,11 @@ def run(argv: list[str]) -> None:
         from .predict_task import label_rows
 
         label_rows(flags, TaskOptions(**task_options(flags)))
+    elif "fact_memory" in config.get("mechanisms", ()):
+        carried_knowledge.answer(flags)
     else:
         methods = [each["method"] for each in config.get("knowfuse_infusions", [])]
-        only_fills = methods[-1:] == ["objectives"] and not (flags.head and "adapter_fusion" in methods)
+        only_fills = methods[-1:] in (["objectives"], ["entities"]) and not (flags.head and "adapter_fusion" in methods)
         ask = _fill_masks if only_fills else _BY_MODEL_TYPE.get(config.get("model_type"), _rank_answers)
         ask(flags, FileOptions(**values_for(FileOptions, flags)))
 

@@ -98,6 +98,8 @@ class Card:
                 yield f"{opening} knowledge put in by {method['name']}{_particulars(infusion)}."
                 if infusion["method"] not in (each["method"] for each in saved.infusions[:at]):
                     yield method["about"]
+            for edit in infusion.get("edits", ()):
+                yield f"It was edited ({', '.join(f'{what}: {count:,}' for what, count in edit.items())})."
         if saved.results:
             opening = "It was then" if saved.infusions else f"This is {saved.results['model']},"
             yield f"{opening} fine-tuned for {saved.results['task'].replace('_', ' ')}."
@@ -111,7 +113,7 @@ class Card:
             yield '`pipeline("fusion-qa", ...)` answers a `question` with its `context` or `options`.'
         if self.saved.task:
             yield "With knowfuse, `knowfuse predict` prepares rows as in training, and turns the logits into labels."
-        elif self.saved.report and self.saved.infusions:
+        elif self.saved.infusions and (self.saved.report or self.saved.config.get("mechanisms")):
             yield self._methods[-1]["usage"]
 
     def _limits(self) -> Iterator[str]:
@@ -122,11 +124,13 @@ class Card:
         if self.saved.results:
             yield "The task's scores are those of one run with one seed."
         if self.saved.infusions:
-            yield "Its knowledge is that of the day of training."
+            is_edited = any("edits" in each for each in self.saved.infusions)
+            yield f"Its knowledge is that of the day of {'its last edit' if is_edited else 'training'}."
 
 
 def _particulars(infusion: Mapping[str, Any]) -> str:
-    named = f" ({', '.join(infusion['objectives'])})" if "objectives" in infusion else ""
+    parts = infusion.get("mechanisms") or infusion.get("objectives")
+    named = f" ({', '.join(parts)})" if parts else ""
     return named + (f", in the adapter '{infusion['adapter']}'" if infusion.get("adapter") else "")
 
 

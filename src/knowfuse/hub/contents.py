@@ -9,6 +9,7 @@ from pathlib import Path
 from .saved import Saved, read_json
 
 TABLES_FILE = "knowledge.json"
+CARRIED = "all entities, with their names, aliases, types, descriptions and facts"
 _TOKENIZER = r"(tokenizer|tokenizer_config|special_tokens_map|added_tokens|vocab)\.json|(vocab|merges)\.txt"
 _TAILS = re.compile(r"adapters/[^/]+/tails\.(json|safetensors)")
 _OF_THE_MODEL = re.compile(
@@ -58,7 +59,9 @@ def left_out(folder: Path, published: Collection[str]) -> dict[str, str]:
 def text_held(saved: Saved, files: Collection[str]) -> Iterator[tuple[str, str]]:
     """Each of these files that has the user's knowledge as text, and what that is."""
     tables = read_json(saved.folder / TABLES_FILE) if TABLES_FILE in files else {}
-    if tables.get("candidates"):
+    if tables.get("ids"):
+        yield TABLES_FILE, CARRIED
+    elif tables.get("candidates"):
         yield TABLES_FILE, "the lexicon's words and senses, or its names and categories"
     if tables.get("structures"):
         yield TABLES_FILE, "the table of characters' parts"

@@ -16,7 +16,7 @@ from ..training.checkpoints import load_whole
 from ..training.output import VECTORS_REPORT
 from .card import Card
 from .compared import read_comparison
-from .contents import model_files, text_held
+from .contents import CARRIED, TABLES_FILE, model_files, text_held
 from .options import PublishOptions
 from .outputs import outputs_of
 from .repository import Repository
@@ -68,9 +68,12 @@ class CheckpointUpload(Upload):
         if not any(name.startswith("model") for name in names):
             raise InputError(f"{saved.folder}: has no model.safetensors, and weights in a pickle are never published")
         self.text_held = list(text_held(saved, names))
+        carries_all = (TABLES_FILE, CARRIED) in self.text_held
+        if saved.has_umls and carries_all:
+            raise InputError(f"{self.folder}: UMLS content may not be redistributed, and this model carries it as text")
         if options.without_text and self.text_held:
             file, what = self.text_held[0]
-            other_way = "" if saved.task else "; `knowfuse export` writes a model without it"
+            other_way = "" if saved.task or carries_all else "; `knowfuse export` writes a model without it"
             raise InputError(f"--without_text: this model needs {file}, which holds {what}{other_way}")
         return names
 

@@ -2,6 +2,7 @@
 
 from ..errors import InputError
 from .adapter_fusion import AdapterFusionTrainer
+from .entities import EntitiesTrainer
 from .long_answer import LongAnswerTrainer
 from .objectives import ObjectivesTrainer
 from .structure import StructureTrainer
@@ -12,6 +13,7 @@ METHODS: dict[str, type[InfusionTrainer]] = {
     "adapter_fusion": AdapterFusionTrainer,
     "structure": StructureTrainer,
     "objectives": ObjectivesTrainer,
+    "entities": EntitiesTrainer,
 }
 
 

@@ -21,7 +21,7 @@ def fill_masks(checkpoint: str | Path, text: str, top_k: int = 5) -> list[list[d
         raise InputError("--text: put a [MASK] where the model should fill in a token")
     if is_mask.shape[1] > (longest := min(tokenizer.model_max_length, model.config.max_position_embeddings)):
         raise InputError(f"--text: it has {is_mask.shape[1]} tokens, and the model takes {longest}")
-    logits = model(input_ids=inputs["input_ids"]).logits[is_mask][:, : len(tokenizer)]
+    logits = model(**inputs).logits[is_mask][:, : len(tokenizer)]
     names = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))
     return [
         [

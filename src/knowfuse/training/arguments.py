@@ -37,6 +37,7 @@ class Arguments(Checked, TrainingArguments):
     save_minutes: float = setting(10.0, "Minutes between saves of the progress from which the same command resumes.")
     report_to: str = setting("none", "The experiment tracker to report to.")
     ddp_find_unused_parameters: bool | None = setting(False, "Not needed: every parameter gets a gradient.")
+    ddp_broadcast_buffers: bool | None = setting(False, "Not needed: no buffer changes, and some are large.")
     push_to_hub: bool = setting(False, "At the end, publish the model as `knowfuse publish` does.")
     hub_model_id: str | None = setting(None, "The repository, as owner/name. Default: --output_dir's name, as yours.")
     public: bool = setting(False, "With --push_to_hub, let everyone see it. Without this, the repository is private.")

@@ -7,6 +7,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
+from itertools import groupby
 from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick
@@ -35,6 +36,11 @@ class Mention(NamedTuple):
         return range(self.start, self.end)
 
 
+class Spelling(NamedTuple):
+    folded: str
+    is_acronym: bool
+
+
 class MentionFinder:
     """The leftmost and then longest names, as whole words where the script has words, in any case and accents.
 
@@ -46,9 +52,8 @@ class MentionFinder:
     def __init__(self, names: Iterable[tuple[str, int]]) -> None:
         owners: dict[str, set[tuple[int, bool]]] = defaultdict(set)
         for name, entity in names:
-            if _can_be_found(folded := fold(name).strip()):
-                is_acronym = name.isupper() and len(name) <= LONGEST_ACRONYM and _is_word_part(folded[0])
-                owners[folded].add((entity, is_acronym))
+            if spelling := spelling_of(name):
+                owners[spelling.folded].add((entity, spelling.is_acronym))
         self._owners = list(map(tuple, owners.values()))
         self._automaton = AhoCorasick(list(owners), store_patterns=False)
 
@@ -78,9 +83,31 @@ def is_inside_word(text: str, at: int) -> bool:
     return 0 < at < len(text) and _is_word_part(text[at - 1]) and _is_word_part(text[at])
 
 
-def _can_be_found(name: str) -> bool:
-    """A single letter, a number or a sign would match everywhere."""
-    return any(map(str.isalpha, name)) and (len(name) > 1 or not _is_word_part(name))
+def spelling_of(name: str) -> Spelling | None:
+    """None for a single letter, a number or a sign, which would match everywhere."""
+    folded = fold(name).strip()
+    if not any(map(str.isalpha, folded)) or (len(folded) == 1 and _is_word_part(folded)):
+        return None
+    return Spelling(folded, name.isupper() and len(name) <= LONGEST_ACRONYM and _is_word_part(folded[0]))
+
+
+@cache
+def folds() -> tuple[str, str]:
+    """All characters that `fold` changes, and what it makes of them."""
+    pairs = [
+        (each, folded) for each in map(chr, range(0x30000)) if (folded := _fold_character.__wrapped__(each)) != each
+    ]
+    return "".join(each for each, _ in pairs), "".join(folded for _, folded in pairs)
+
+
+@cache
+def word_characters() -> str:
+    """All that words are made of, as in a regular expression's class."""
+    ranges = []
+    for is_word, codes in groupby((*range(0x2E81), *range(0xE0000, 0xE0200)), lambda code: _is_word_part(chr(code))):
+        if is_word and (run := list(codes)):
+            ranges.append(f"{chr(run[0])}-{chr(run[-1])}")
+    return "".join(ranges)
 
 
 @cache

@@ -49,7 +49,7 @@ class ObjectivesConfig(InfusionConfig):
             self.objectives = ",".join(f"{name}:{weight}" for name, weight in self.objectives.items())
         elif isinstance(self.objectives, list | tuple):
             self.objectives = ",".join(self.objectives)
-        self.selected = select(self.objectives or "", self.objectives_file)
+        self.selected = self.chosen_objectives()
         self.require(self.adapter is None or bool(self.adapter.strip()), "adapter", "a name")
         self.require(self.max_seq_length >= SHORTEST_PASSAGE, "max_seq_length", f"at least {SHORTEST_PASSAGE}")
         self.require(0 < self.mlm_probability < 1, "mlm_probability", "above 0 and below 1")
@@ -61,6 +61,9 @@ class ObjectivesConfig(InfusionConfig):
             # Nothing is left for the others to settle, so a comparison's setups share this run.
             self.objectives, self.selected = CONTROL, {CONTROL: 1.0}
         super().__post_init__()
+
+    def chosen_objectives(self) -> dict[str, float]:
+        return select(self.objectives or "", self.objectives_file)
 
     def bearing_on_weights(self) -> dict[str, Any]:
         return {**super().bearing_on_weights(), "code of the objectives": code_digest(self.selected)}

@@ -34,15 +34,18 @@ class Encoder(nn.Module):
         """`(M, V)`: the logits at each of the targets, row after row."""
         return self._logits(*self._batch(rows, [list(row.targets) for row in rows])).float()
 
+    def inputs_for(self, rows: Sequence[Row]) -> dict[str, torch.Tensor]:
+        device = self.model.get_input_embeddings().weight.device
+        ids = pad_rows([row.ids for row in rows], self.pad_id).to(device)
+        return {"input_ids": ids, "attention_mask": pad_rows([[1] * len(row.ids) for row in rows], 0).to(device)}
+
     def _batch(
         self, rows: Sequence[Row], read: Sequence[Sequence[int]]
     ) -> tuple[dict[str, torch.Tensor], torch.Tensor]:
         """The inputs, and the places that are read among all `B * T`."""
-        device = self.model.get_input_embeddings().weight.device
-        ids = pad_rows([row.ids for row in rows], self.pad_id).to(device)
-        mask = pad_rows([[1] * len(row.ids) for row in rows], 0).to(device)
-        places = [number * ids.shape[1] + at for number, own in enumerate(read) for at in own]
-        return {"input_ids": ids, "attention_mask": mask}, torch.tensor(places, device=device)
+        inputs = self.inputs_for(rows)
+        places = [number * inputs["input_ids"].shape[1] + at for number, own in enumerate(read) for at in own]
+        return inputs, inputs["input_ids"].new_tensor(places)
 
     def _states(self, inputs: dict[str, torch.Tensor], places: torch.Tensor) -> torch.Tensor:
         return self.model.base_model(**inputs)[0].flatten(0, 1)[places]

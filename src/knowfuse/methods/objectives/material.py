@@ -57,11 +57,11 @@ class Material:
         knowledge: KnowledgeBase,
         texts: Corpus | Iterable[str],
         finds_mentions: bool,
-        tokenizer: Any,
+        spell: Speller,
         backbone: Any,
         args: ObjectivesConfig,
     ) -> None:
-        self.knowledge, self.args, self.spell = knowledge, args, Speller(tokenizer, args.max_entity_length)
+        self.knowledge, self.args, self.spell = knowledge, args, spell
         # RoBERTa's positions start at 2.
         self.width, self.longest_row = backbone.hidden_size, getattr(backbone, "max_position_embeddings", 514) - 2
         self.require_room(args.max_seq_length, "max_seq_length")

@@ -52,8 +52,8 @@ class Objective(nn.Module):
     needs: ClassVar[tuple[str, ...]] = ()
     metric: ClassVar[str] = "accuracy"
 
-    def __init_subclass__(cls) -> None:
-        if not (name := vars(cls).get("name")):
+    def __init_subclass__(cls, listed: bool = True) -> None:
+        if not (listed and (name := vars(cls).get("name"))):
             return
         if not (name.isidentifier() and name.islower()) or (name in OBJECTIVES and _is_built_in(OBJECTIVES[name])):
             raise ValueError(f"{cls.__name__}.name must be one word in lower case, and no built-in objective's")

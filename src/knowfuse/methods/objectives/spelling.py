@@ -52,7 +52,7 @@ class Speller:
 
     def __call__(self, text: str) -> list[int]:
         """A name or a description: at least one token, and at most `max_entity_length`."""
-        return self._plain(self._encoded(text).ids[: self._longest_name]) or [self.unknown]
+        return self.ids_of(text, self._encoded(text))[: self._longest_name] or [self.unknown]
 
     def row(self, *parts: Sequence[int], after: Sequence[int] = ()) -> Row:
         """`[CLS] part [SEP] part [SEP]`, with a span for each part. `after` is a row's ids to go on from."""
@@ -73,7 +73,7 @@ class Speller:
             for at, start in enumerate(starts)
             if not at or not (start < ends[at - 1] or start in inner or is_inside_word(text, start))
         ]
-        return Tokens(self._plain(encoded.ids), starts, ends, word_starts)
+        return Tokens(self.ids_of(text, encoded), starts, ends, word_starts)
 
     def _encoded(self, text: str) -> Any:
         # Set on each call since the flag is lost when a data loader pickles the backend.
@@ -81,7 +81,9 @@ class Speller:
         # With the space, byte-level tokenizers spell a name on its own as they do within a sentence.
         return self._backend.encode(f" {text}", add_special_tokens=False)
 
-    def _plain(self, ids: list[int]) -> list[int]:
+    def ids_of(self, text: str, encoded: Any) -> list[int]:
+        """`encoded` is that of the text with a space before it."""
+        ids = encoded.ids
         return ids if self._special.isdisjoint(ids) else [self.unknown if at in self._special else at for at in ids]
 
 

@@ -24,9 +24,10 @@ from .config import ObjectivesConfig
 from .material import Material
 from .mixture import Batch, MixedExamples, Mixture, collate, trained_items
 from .needs import CORPUS, check_needs
-from .objective import OBJECTIVES
+from .objective import OBJECTIVES, Objective
 from .probe import Probe
 from .selection import CONTROL
+from .spelling import Speller
 from .targets import NewAdapter, WholeModel
 
 logger = logging.getLogger(__name__)
@@ -51,9 +52,9 @@ class ObjectivesTrainer(InfusionTrainer):
     """
 
     method = "objectives"
-    config_class = ObjectivesConfig
-    knowledge_class = KnowledgeBase
-    options_class = GraphOptions
+    config_class: ClassVar[type[ObjectivesConfig]] = ObjectivesConfig
+    knowledge_class: ClassVar[Any] = KnowledgeBase
+    options_class: ClassVar[type] = GraphOptions
     reads_corpus = True
     plain_mlm: ClassVar = {"plain_mlm": True}
     plain_mlm_text = "the corpus, or else the descriptions"
@@ -70,10 +71,11 @@ class ObjectivesTrainer(InfusionTrainer):
         self.corpus = corpus if corpus is None or isinstance(corpus, Corpus) else Corpus.load(corpus)
 
         set_seed(args.seed)
-        self.target = (NewAdapter if args.adapter else WholeModel)(str(model), args)
-        backbone = self.target.backbone
-        self.material = self._material(args)
-        objectives, weights, size = [OBJECTIVES[name](self.material) for name in args.selected], args.selected, None
+        self.target = self.target_for(str(model), args)
+        backbone, kinds = self.target.backbone, self.objectives_for(args)
+        self.material = self.material_for(args)
+        objectives, size = [kind(self.material) for kind in kinds], None
+        weights = {kind.name: weight for kind, weight in kinds.items()}
         if args.plain_mlm:
             size = max(len(trained_items(each)) for each in objectives)
             objectives, weights = [OBJECTIVES[CONTROL](self.material)], {CONTROL: 1.0}
@@ -91,17 +93,26 @@ class ObjectivesTrainer(InfusionTrainer):
         settings = {"workspace": workspace, "train_dataset": examples, "data_collator": collate, **kwargs}
         super().__init__(backbone, args, self.knowledge, self.corpus, model=mixture, **settings)
         backbone.model.config.knowfuse_infusions[-1] |= {"objectives": list(weights), "adapter": args.adapter}
-        if args.adapter and self.shards:
-            raise InputError("an adapter leaves the backbone frozen, so FSDP has little to shard; launch without it")
+        if self.shards and not isinstance(self.target, WholeModel):
+            raise InputError("beside a frozen backbone, FSDP has little to shard; launch without it")
         # This process's sums of each loss, and all processes' at the last log.
         self._sums, self._logged = Counter[str](), Counter[str]()
         self.claim_workspace()
         trainable = sum(weight.numel() for weight in backbone.model.parameters() if weight.requires_grad)
         logger.info(f"Parameters: {trainable:,} train and {backbone.model.num_parameters() - trainable:,} are frozen.")
 
-    def _material(self, args: ObjectivesConfig) -> Material:
+    def target_for(self, model: str, args: ObjectivesConfig) -> Any:
+        return (NewAdapter if args.adapter else WholeModel)(model, args)
+
+    def objectives_for(self, args: ObjectivesConfig) -> dict[type[Objective], float]:
+        """With their weights."""
+        return {OBJECTIVES[name]: weight for name, weight in args.selected.items()}
+
+    def material_for(
+        self, args: ObjectivesConfig, finds_mentions: bool = False, speller: type[Speller] = Speller
+    ) -> Material:
         knowledge, backbone = self.knowledge, self.target.backbone
-        finds_mentions = any(CORPUS in OBJECTIVES[name].needs for name in args.selected)
+        finds_mentions |= any(CORPUS in OBJECTIVES[name].needs for name in args.selected)
         texts: Iterable[str] = ()
         if finds_mentions or args.plain_mlm or CONTROL in args.selected:
             texts = self.corpus or map(knowledge.described_name, range(len(knowledge.entities)))
@@ -110,7 +121,8 @@ class ObjectivesTrainer(InfusionTrainer):
         elif self.corpus:
             logger.info("None of these objectives reads the corpus; add mlm to train on it too.")
             self.corpus = None
-        return Material(knowledge, texts, finds_mentions, backbone.tokenizer, backbone.model.config, args)
+        spell = speller(backbone.tokenizer, args.max_entity_length)
+        return Material(knowledge, texts, finds_mentions, spell, backbone.model.config, args)
 
     @property
     def holds_text(self) -> bool:
@@ -132,11 +144,14 @@ class ObjectivesTrainer(InfusionTrainer):
 
     def infuse(self) -> dict[str, Any]:
         with self.whole_run():
-            before = self.measure()
+            before = self.measure_before()
             result = self.train()
             findings = self._findings(before, self.measure())
             self.save_model(_internal_call=True)
             return self.write_report(findings, result)
+
+    def measure_before(self) -> dict[str, np.ndarray]:
+        return self.measure()
 
     def measure(self) -> dict[str, np.ndarray]:
         """The hits of each objective's probe."""

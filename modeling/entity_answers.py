@@ -1,0 +1,80 @@
+"""What a model has read, in words."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from typing import Any
+
+import torch
+
+from .entity_reading import Use
+from .entity_store import TAIL
+
+
+class TellsItsKnowledge:
+    """For a model whose `bert` takes `output_knowledge`."""
+
+    bert: Any
+
+    def knowledge_used(self, tokenizer: Any, text: str, pair: str | None = None) -> list[dict[str, Any]]:
+        """The entities and facts that each mechanism read for each mention, the weightiest first.
+
+        Example:
+            >>> model.knowledge_used(tokenizer, "Take aspirin.")[0]["fact"]
+            {'head': 'aspirin', 'relation': 'treats', 'tail': 'headache'}
+        """
+        tuned = getattr(self.bert.config, "knowfuse_task", {}).get("max_length")
+        encoded, uses = self._read(tokenizer, text, pair, truncation=True, max_length=tuned or self._longest)
+        # Entries of a memory may be of one entity.
+        weights: dict[Any, float] = defaultdict(float)
+        for use in uses:
+            weights[use._replace(weight=0.0)] += use.weight
+        described = []
+        for use, weight in sorted(weights.items(), key=lambda item: (item[0].start, item[0].mechanism, -item[1])):
+            start, end = encoded.token_to_chars(use.start)[0], encoded.token_to_chars(use.end - 1)[1]
+            mentioned_in = pair if pair and encoded.token_to_sequence(use.start) else text
+            described.append(
+                {
+                    "mention": mentioned_in[start:end],
+                    "start": start,
+                    "end": end,
+                    "mechanism": use.mechanism,
+                    "entity": tokenizer.entity(use.entity),
+                    "fact": None if use.fact is None else tokenizer.fact(use.fact),
+                    "weight": weight,
+                }
+            )
+        return described
+
+    def answer(self, tokenizer: Any, question: str, top_k: int = 5) -> list[dict[str, Any]]:
+        """The entities that the fact memory puts at the question's `[MASK]`, or after it.
+
+        Tails of one head and relation share its score. What the scores lack of 1 is for having no such fact, and if
+        that is the likeliest, there are no answers.
+
+        Example:
+            >>> model.answer(tokenizer, "aspirin treats [MASK].")
+            [{'id': 'headache', 'name': 'headache', 'score': 0.99}]
+        """
+        if "fact_memory" not in self.bert.config.mechanisms:
+            raise ValueError("only a model with the mechanism fact_memory answers questions")
+        if (masks := question.count(tokenizer.mask_token)) > 1:
+            raise ValueError(f"the question has {masks} masks; ask for one entity, with one {tokenizer.mask_token}")
+        _, uses = self._read(tokenizer, question if masks else f"{question} {tokenizer.mask_token}")
+        scores: Any = Counter()
+        for use in (each for each in uses if each.mechanism == "fact_memory"):
+            scores[tokenizer.tables["facts"][TAIL][use.fact]] += use.weight
+        if sum(scores.values()) < 0.5:
+            return []
+        return [{**tokenizer.entity(entity), "score": score} for entity, score in scores.most_common(top_k)]
+
+    @property
+    def _longest(self) -> int:
+        return self.bert.config.max_position_embeddings
+
+    @torch.no_grad()
+    def _read(self, tokenizer: Any, *texts: str | None, **settings: Any) -> tuple[Any, list[Use]]:
+        encoded = tokenizer(*texts, return_tensors="pt", verbose=False, **settings)
+        if (length := encoded["input_ids"].shape[1]) > self._longest:
+            raise ValueError(f"the text has {length} tokens, and the model takes {self._longest}")
+        return encoded, self.bert(**encoded.to(self.bert.device), output_knowledge=True, return_dict=True).knowledge

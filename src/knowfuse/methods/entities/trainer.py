@@ -1,0 +1,110 @@
+from __future__ import annotations
+
+import copy
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...errors import InputError
+from ..objectives import Objective, ObjectivesTrainer
+from ..objectives.material import Material
+from ..objectives.selection import CONTROL
+from ..objectives.spelling import Speller
+from .config import EntitiesConfig
+from .fact_lookup import FactLookup
+from .knowledge import KnowledgeWithVectors, VectorOptions
+from .marking import MarkingSpeller
+from .target import CarryingModel
+
+
+class EntitiesTrainer(ObjectivesTrainer):
+    """Gives a BERT the knowledge and the mechanisms that look it up, and trains those by a mix of objectives.
+
+    Args:
+        model: The backbone's Hub id or folder.
+        args: The settings, or just the output folder.
+        knowledge: A `Graph`, a `Lexicon`, or anything that `KnowledgeBase.load` takes.
+        corpus: A `Corpus`, or anything that `Corpus.load` takes, for `mention_memory` and the objectives that read text.
+        vectors: The entities' `Vectors`, or anything that `Vectors.load` takes. Default: encoded descriptions.
+        kwargs: For `Trainer`, such as `callbacks`.
+
+    Example:
+        >>> args = EntitiesConfig("out", mechanisms="sentence_tree,fact_memory")
+        >>> report = EntitiesTrainer("google-bert/bert-base-uncased", args, "triples.tsv").infuse()
+    """
+
+    method = "entities"
+    config_class = EntitiesConfig
+    knowledge_class = KnowledgeWithVectors
+    options_class = VectorOptions
+
+    def __init__(
+        self,
+        model: str | Path,
+        args: EntitiesConfig | str | Path,
+        knowledge: Any,
+        *,
+        corpus: Any = None,
+        vectors: Any = None,
+        **kwargs: Any,
+    ) -> None:
+        args = copy.copy(args) if isinstance(args, EntitiesConfig) else EntitiesConfig(str(args))
+        knowledge = KnowledgeWithVectors.of(knowledge, vectors)
+        if "mention_memory" in args.chosen and corpus is None:
+            raise InputError("--mechanisms: mention_memory needs text that mentions the entities; give --corpus")
+        args.selected = args.selected or {"triple_mask" if len(knowledge) else CONTROL: 1.0}
+        super().__init__(model, args, knowledge, corpus=corpus, **kwargs)
+        if not args.plain_mlm:
+            self._note_knowledge(knowledge)
+
+    def target_for(self, model: str, args: Any) -> Any:
+        if args.plain_mlm:
+            args.adapter = None
+            return super().target_for(model, args)
+        return CarryingModel(model, args, self.knowledge)  # type: ignore[arg-type]
+
+    def objectives_for(self, args: Any) -> dict[type[Objective], float]:
+        looks_up = "fact_memory" in args.chosen and not args.plain_mlm
+        return {**({FactLookup: 1.0} if looks_up else {}), **super().objectives_for(args)}
+
+    def material_for(self, args: Any, finds_mentions: bool = False, speller: type[Speller] = Speller) -> Material:
+        if args.plain_mlm:
+            return super().material_for(args)
+        material = super().material_for(args, "mention_memory" in args.chosen, MarkingSpeller)
+        self.target.complete(material)
+        return material
+
+    def _note_knowledge(self, knowledge: KnowledgeWithVectors) -> None:
+        noted = self.backbone.model.config.knowfuse_infusions[-1]
+        noted |= {"mechanisms": self.args.chosen, "trained_backbone": self.args.backbone_learning_rate > 0}
+        if knowledge.vectors and "entity_vectors" in self.backbone.model.config.table_shapes:
+            history = knowledge.vectors.report.get("history", ())
+            noted["sources"] = [*noted["sources"], knowledge.vectors.name]
+            noted["has_umls"] |= any(step.get("has_umls") for step in history)
+
+    @property
+    def holds_text(self) -> bool:
+        return bool(getattr(self.backbone.tokenizer, "tables", None))
+
+    def create_optimizer(self, *args: Any, **kwargs: Any) -> Any:
+        is_new, optimizer = self.optimizer is None, super().create_optimizer(*args, **kwargs)
+        if is_new and self.args.backbone_learning_rate and not self.args.plain_mlm:
+            for group in list(optimizer.param_groups):
+                of_backbone = [each for each in group["params"] if id(each) in self.target.backbone_weights]
+                group["params"] = [each for each in group["params"] if id(each) not in self.target.backbone_weights]
+                optimizer.add_param_group({**group, "params": of_backbone, "lr": self.args.backbone_learning_rate})
+        return optimizer
+
+    def measure_before(self) -> dict[str, np.ndarray]:
+        """The backbone, and not the untrained mechanisms."""
+        self.target.encoder.finds_entities = not getattr(self.target, "is_new", False)
+        try:
+            return self.measure()
+        finally:
+            self.target.encoder.finds_entities = True
+
+    def outline(self) -> dict[str, Any]:
+        tables = getattr(self.backbone.tokenizer, "tables", None)
+        carried = {"entities": len(tables["ids"]), "facts": len(tables["facts"][0])} if tables else None
+        return {**super().outline(), "carried": carried}

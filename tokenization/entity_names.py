@@ -1,0 +1,75 @@
+"""Finding names in text as knowfuse's `MentionFinder` does, with nothing but dicts."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, compress, count
+from typing import Any
+
+# A text's code has these two bits, and above them its number as a name, plus one.
+_GOES_ON, _IS_ACRONYM, _FLAGS = 1, 2, 2
+
+
+def piece_pattern(word_characters: str) -> re.Pattern[str]:
+    """A piece is a word or any other character, with the space before it. A name is a run of whole pieces."""
+    return re.compile(rf"\s*(?:[{word_characters}]+|\S)")
+
+
+class NameFinder:
+    """The leftmost and then longest names.
+
+    Args:
+        names: Folded. A name's number is its place here.
+        acronyms: Folded, and found only in capitals. Their numbers follow those of `names`.
+        stems: The beginnings of longer names, in whole pieces.
+        folds: Some characters, and then what each of them is read as.
+        word_characters: Those of scripts that have spaces, as in a regular expression's class.
+    """
+
+    def __init__(
+        self, names: list[str], acronyms: list[str], stems: list[str], folds: list[str], word_characters: str
+    ) -> None:
+        self._pieces, self._word = piece_pattern(word_characters), re.compile(f"[{word_characters}]")
+        folded = dict(zip(*folds, strict=True))
+        # `str.translate` is quickest with a string that has a place for every character.
+        self._folds = "".join(folded.get(each, each) for each in map(chr, range(ord(max(folded)) + 1)))
+        self._acronyms = dict(zip(acronyms, count(len(names))))
+        self._codes = codes = dict(zip(names, count(1 << _FLAGS, 1 << _FLAGS)))
+        for flag, texts in ((_GOES_ON, stems), (_IS_ACRONYM, acronyms)):
+            for text in texts:
+                codes[text] = codes.get(text, 0) | flag
+
+    def find(self, text: str) -> Iterator[tuple[int, int, int]]:
+        """Each mention's first character, the one after its last, and its name's number."""
+        pieces, code_of = self._pieces.findall(text.translate(self._folds).rstrip()), self._codes.get
+        words, ends = list(map(str.lstrip, pieces)), list(accumulate(map(len, pieces)))
+        codes: list[Any] = list(map(code_of, words))
+        pieces.append("\0")
+        free_from = 0
+        for first in compress(count(), codes):
+            if first < free_from:
+                continue
+            key, code, after = words[first], codes[first], first + 1
+            start = ends[first] - len(key)
+            while code:
+                if code & _IS_ACRONYM and text[start : ends[after - 1]].isupper():
+                    name, free_from = self._acronyms[key], after
+                elif code >> _FLAGS:
+                    name, free_from = (code >> _FLAGS) - 1, after
+                if not code & _GOES_ON:
+                    break
+                key += pieces[after]
+                code, after = code_of(key), after + 1
+            if free_from > first:
+                yield start, ends[free_from - 1], name
+
+    def joined(self, words: Sequence[str]) -> tuple[str, list[int]]:
+        """The text that was probably split into these words, and where each of them starts in it."""
+        text, starts = "", []
+        for word in words:
+            if (self._word.match(text[-1:]) or text[-1:] in {*",;:)"}) and (self._word.match(word) or word[:1] == "("):
+                text += " "
+            starts.append(len(text))
+            text += word
+        return text, starts
