@@ -7,7 +7,7 @@ INSTALL := -m pip install --quiet --constraint constraints.txt
 IN_PARALLEL := --numprocesses 2 --dist loadfile
 OLDEST_TRANSFORMERS := transformers==4.57.6
 
-.PHONY: quickstart checkpoints test lint test-oldest test-long test-kills bench bench-growth check-gpu
+.PHONY: quickstart checkpoints test lint test-oldest test-long test-mechanisms test-kills bench bench-growth check-gpu
 
 quickstart: $(VENV)/quickstart.installed  ## Infuse the Human Phenotype Ontology into a small BERT
 	rm -rf build/quickstart
@@ -26,6 +26,9 @@ test-oldest: $(VENV)/test.installed $(OLDEST_VENV)/bare.installed  ## The tests 
 
 test-long: $(VENV)/test.installed  ## A whole comparison on a real task that needs its knowledge
 	$(BIN)/pytest -m long --capture no tests/comparison $(PYTEST_FLAGS)
+
+test-mechanisms: $(VENV)/test.installed $(OLDEST_VENV)/bare.installed  ## The checkpoint suite for each mechanism alone
+	KNOWFUSE_OTHER_PYTHON=$(abspath $(OLDEST_VENV))/bin/python $(BIN)/pytest -m long tests/modeling/test_checkpoint_promises.py $(PYTEST_FLAGS)
 
 test-kills: $(VENV)/test.installed  ## Kill each kind of training 20 times at random moments
 	$(BIN)/pytest -m long --capture no tests/faults $(PYTEST_FLAGS)

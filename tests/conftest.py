@@ -153,6 +153,28 @@ def objectives_run(make_objectives_trainer):
 
 
 @pytest.fixture(scope="session")
+def make_entities_trainer(tiny_bert, tmp_path_factory):
+    from knowfuse import EntitiesConfig, EntitiesTrainer, KnowledgeBase
+
+    whole = KnowledgeBase.load(samples.TRIPLES, samples.ENTITIES)
+
+    def make(mechanisms, knowledge=whole, corpus=None, vectors=None, model=tiny_bert, **settings):
+        args = EntitiesConfig(**quick_settings(tmp_path_factory) | {"mechanisms": mechanisms} | settings)
+        return EntitiesTrainer(model, args, knowledge, corpus=corpus, vectors=vectors)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def facts_run(make_entities_trainer):
+    # The tiny BERT is random, so it must train too before it can tell relations apart.
+    settings = {"max_steps": 200, "learning_rate": 3e-3, "backbone_learning_rate": 3e-3, "probe_fraction": 0.2}
+    trainer = make_entities_trainer("fact_memory", **settings)
+    trainer.report = trainer.infuse()
+    return trainer
+
+
+@pytest.fixture(scope="session")
 def hub_server():
     with Hub() as server:
         yield server

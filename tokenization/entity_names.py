@@ -45,7 +45,8 @@ class NameFinder:
         pieces, code_of = self._pieces.findall(text.translate(self._folds).rstrip()), self._codes.get
         words, ends = list(map(str.lstrip, pieces)), list(accumulate(map(len, pieces)))
         codes: list[Any] = list(map(code_of, words))
-        pieces.append("\0")
+        # No name goes on with this.
+        pieces.append(" ")
         free_from = 0
         for first in compress(count(), codes):
             if first < free_from:

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from knowfuse.commands.compare_flags import StageFlags, flags_in
+from knowfuse.vectors import Vectors
 from tests.commands.running import EXAMPLES, in_two_processes, output, refusal
 from tests.samples import ATTRIBUTES, CORPUS, ENTITIES, MENTIONS, SENSES, STRUCTURES, TRIPLES, write_csv
 from tests.tasks.rows import REVIEWS
@@ -34,11 +35,12 @@ def inputs_for(recipe, umls, tiny_bert):
         )
         Path("corpus.txt").write_text("\n".join(CORPUS), encoding="utf-8")
         return ["--knowledge", "ids.txt", "--corpus", "corpus.txt", "--max_seq_length", 32, "--checkpoints", tiny_bert]
-    if "objectives" in recipe.stem:
+    if "objectives" in recipe.stem or "entities" in recipe.stem:
+        Vectors.load({row["name"]: [at, 1, at % 3] for at, row in enumerate(ENTITIES)}).save("entities.safetensors")
         write_csv(Path("ontology.csv"), TRIPLES)
         write_csv(Path("terms.csv"), ENTITIES)
         Path("corpus.txt").write_text("\n".join(MENTIONS), encoding="utf-8")
-    if "hpo" in recipe.stem or "objectives" in recipe.stem:
+    if recipe.stem.endswith(("hpo", "objectives", "entities")):
         write_csv(Path("validation.csv"), REVIEWS[40:50])
         write_csv(Path("test.csv"), REVIEWS[50:])
         return ["--knowledge", "graph.csv"] if "hpo" in recipe.stem else ["--max_seq_length", 48, "--arms", "plain_mlm"]

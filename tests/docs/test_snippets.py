@@ -62,6 +62,7 @@ FILES = {
     "dictionary.tsv WSP/val.txt WSP/test.txt": SENSES,
     "DCP/val.txt DCP/test.txt": ATTRIBUTES,
     "triples.csv wn18rr/train.csv": [*TRIPLES, {**TRIPLES[0], "head": "aspirin", "relation": "treats"}],
+    "changes.csv": [{"head": "aspirin", "relation": "treats", "tail": "fever"}],
     "hetionet/edges.csv": HETIONET,
     "train.csv train.tsv CHIP-CTC_train.json train_few_all.json": REVIEWS[12:],
     "test.csv test.tsv dev.tsv new.tsv CHIP-CTC_dev.json test_public.json": REVIEWS[:12],

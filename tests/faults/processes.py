@@ -15,7 +15,7 @@ from tests.samples import ATTRIBUTES, CORPUS, MENTIONS, QUESTIONS, STRUCTURES, T
 _FORKS = get_context("forkserver")
 _FORKS.set_forkserver_preload(["knowfuse.commands.infuse", "knowfuse.commands.finetune", "matplotlib.figure", __name__])
 
-JOBS = ["long_answer", "adapter_fusion", "structure", "objectives", "finetune"]
+JOBS = ["long_answer", "adapter_fusion", "structure", "objectives", "entities", "finetune"]
 
 
 def command_for(job, backbone, folder, steps=14):
@@ -30,6 +30,7 @@ def command_for(job, backbone, folder, steps=14):
         "adapter_fusion": [*infuse, write_csv(folder / "graph.csv", TRIPLES)],
         "structure": [*infuse, folder / "table.txt", "--corpus", folder / "corpus.txt", "--max_seq_length", 16],
         "objectives": [*infuse, folder / "graph.csv", *mix],
+        "entities": [*infuse, folder / "graph.csv", "--mechanisms", "fact_memory", "--backbone_learning_rate", 1e-3],
         "finetune": ["finetune", "--train_file", write_csv(folder / "task.csv", QUESTIONS), "--patience", 99],
     }[job]
     shared = ["--per_device_train_batch_size", 8, "--gradient_accumulation_steps", 2, "--learning_rate", 3e-3]

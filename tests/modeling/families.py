@@ -47,6 +47,53 @@ class Family:
 _SENSES = [*samples.SENSES, {"word": "龘", "sense": "a flying animal", "sentence": "the 龘 and the cave"}]
 # Enough for two full steps in each group.
 _TRIPLES = [{**row, "head": f"{row['head']} {letter}"} for row in samples.TRIPLES for letter in "abc"]
+# The texts above and the labelled rows below mention some of these, and "bank" is two entities' name.
+_ENTITIES = [
+    {"id": "bank 1", "name": "bank", "type": "Place", "description": "the side of a river"},
+    {"id": "bank 2", "name": "bank", "type": "Firm", "description": "a place for cash"},
+    *({"id": name, "name": name, "type": "Thing", "description": ""} for name in ("flu", "fever", "river", "cash")),
+    *({"id": name, "name": name, "type": "Time", "description": name} for name in ("today again", "slowly", "later")),
+]
+_FACTS = [
+    {"head": head, "relation": relation, "tail": tail["id"]}
+    for at, head in enumerate(each["id"] for each in _ENTITIES if each["id"] != "river")
+    for relation, tail in zip(("notice", "treat", "treat"), (_ENTITIES * 2)[at + 1 :], strict=False)
+]
+_LABELLED = [(" ".join(samples.FILLERS[: row + 1]), row % 2) for row in range(6)]
+# The settings that give each mechanism the most to do.
+MECHANISMS = {
+    "tags": {"tags": ["types", "description", "treat"]},
+    "entity_embedding": {},
+    "sentence_tree": {"splice_descriptions": True},
+    "linker": {},
+    "entity_memory": {},
+    "mention_memory": {},
+    "fact_memory": {},
+    "side_adapters": {},
+    "fusion": {"neighbours": "text"},
+    "pooled": {},
+}
+
+
+def carrying(*mechanisms, **settings):
+    from knowfuse import KnowledgeBase
+
+    own = {name: value for each in mechanisms for name, value in MECHANISMS[each].items()}
+    return Family(
+        "entities",
+        "BertWithEntities",
+        KnowledgeBase.load(_FACTS, _ENTITIES),
+        is_exportable=False,
+        loss_class="AutoModelForSequenceClassification",
+        labelled=_LABELLED,
+        corpus=[f"The {each['name']} and the {cue}." for each in _ENTITIES for cue in ("cave", "mud", "toe")],
+        settings={"mechanisms": ",".join(mechanisms), "learning_rate": 1e-2, **own, **settings},
+    )
+
+
+# The suite takes a minute for each, so CI runs them all in one model.
+EACH_MECHANISM = {name: carrying(name) for name in MECHANISMS}
+EACH_MECHANISM |= {f"fusion-{each}": carrying("fusion", neighbours=each) for each in ("none", "graph")}
 
 FAMILIES = {
     "long_answer-senses": Family(
@@ -61,7 +108,7 @@ FAMILIES = {
         _TRIPLES,
         is_exportable=False,
         loss_class="AutoModelForSequenceClassification",
-        labelled=[(" ".join(samples.FILLERS[: row + 1]), row % 2) for row in range(6)],
+        labelled=_LABELLED,
     ),
     "structure": Family(
         "structure",
@@ -70,6 +117,7 @@ FAMILIES = {
         corpus=samples.CORPUS,
         settings={"max_seq_length": 16, "mlm_probability": 0.3},
     ),
+    "entities": carrying(*MECHANISMS),
 }
 
 # One step of plain gradient descent at a constant rate: the change of the weights is the gradient.
@@ -85,4 +133,6 @@ TWO_SGD_STEPS = {**ONE_SGD_STEP, "max_steps": 2, "learning_rate": 0.1}
 
 if __name__ == "__main__":
     name, backbone, output_dir = sys.argv[1:]
-    FAMILIES[name].trainer(backbone, output_dir, per_device_train_batch_size=16, **TWO_SGD_STEPS).infuse()
+    (FAMILIES | EACH_MECHANISM)[name].trainer(
+        backbone, output_dir, per_device_train_batch_size=16, **TWO_SGD_STEPS
+    ).infuse()

@@ -60,6 +60,8 @@ def test_the_states_that_are_read_are_the_stock_ones(run, seed, reads_padding):
 
 
 def test_padding_costs_no_matrix_products(run):
+    if run.family.method == "entities":
+        pytest.skip("its mechanisms work on padded rows")
     model = next(both(run.folder, "AutoModelForSequenceClassification"))
 
     def products(padding, **asked):

@@ -21,6 +21,7 @@ ASKED = {
     "long_answer-attributes": ["--text", "treat the toe"],
     "adapter_fusion": ["--head", "today mud a", "--relation", "notice"],
     "structure": ["--character", "穗"],
+    "entities": ["--text", "flu notice [MASK]."],
     "tuned": ["--question", "treat flu?", "--context", "the fever and the cash"],
 }
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from .display import print_corpus, print_skips, print_sources, print_table, say
 
 FEW_QUESTIONS = 200
+_PROBE_COLUMNS = {"baseline": "no model", "before": "before", "after": "after", "without_lookup": "no lookup"}
 _COUNTED = ("entities", "triples", "relations", "types", "descriptions", "aliases")
 
 
@@ -47,14 +49,15 @@ def _print_mentions(mentions: dict[str, Any]) -> None:
 
 def print_report(report: dict[str, Any]) -> None:
     objectives = report["objectives"]
-    headers = ["objective", "loss", "n", "no model", "before", "after"]
-    print_table(headers, (_row(name, each) for name, each in objectives.items()), numbers_from=1)
+    columns = {key: title for key, title in _PROBE_COLUMNS.items() if key in report["probe"]}
+    rows = (_row(name, each, columns) for name, each in objectives.items())
+    print_table(["objective", "loss", "n", *columns.values()], rows, numbers_from=1)
     sizes = [each["probe"]["n"] for each in objectives.values()]
     if any(sizes):
         say("Each objective's mean loss in training, and its accuracy on n held-out questions.")
         say("Objectives that mask tokens use the backbone's MLM head. The others' own heads start at chance.")
         if report.get("carried"):
-            say("Before, the model looks nothing up. After, it looks up facts that it carries and was not trained on.")
+            say("The model carries the held-out facts too. 'No lookup' is the trained model with that switched off.")
     if not all(sizes):
         say("Where n is 0, nothing was held out, so there is no measure of how the model does on what it has not seen.")
     elif min(sizes) < FEW_QUESTIONS:
@@ -64,7 +67,7 @@ def print_report(report: dict[str, Any]) -> None:
     say(f"Steps: {report['training']['steps']:,}, which read {report['tokens']:,} tokens.")
 
 
-def _row(name: str, objective: dict[str, Any]) -> list[str]:
+def _row(name: str, objective: dict[str, Any], columns: Iterable[str]) -> list[str]:
     probe = objective["probe"]
-    figures = ("-" if probe[key] is None else f"{probe[key]:.1%}" for key in ("baseline", "before", "after"))
+    figures = ("-" if probe[key] is None else f"{probe[key]:.1%}" for key in columns)
     return [name, f"{objective['loss']:.3f}", f"{probe['n']:,}", *figures]

@@ -11,6 +11,7 @@ from ...modeling.modeling_entities import MECHANISMS
 from ...settings import setting
 from ...training.arguments import adapter_rate
 from ..objectives import ObjectivesConfig
+from ..objectives.selection import CONTROL
 
 MOST_DEFAULT_STEPS = 400
 NEIGHBOURS = ("none", "graph", "text")
@@ -19,9 +20,11 @@ TYPES, DESCRIPTION = "types", "description"
 
 @dataclass
 class EntitiesConfig(ObjectivesConfig):
-    """`ObjectivesConfig`'s settings, and the mechanisms'. Training teaches them to use the knowledge, not to hold it."""
+    """`ObjectivesConfig`'s settings, and the mechanisms'. They train to use the knowledge, not to hold it."""
 
-    mechanisms: str = setting("sentence_tree", f"Any of these, with commas: {', '.join(MECHANISMS)}.")
+    mechanisms: str | None = setting(
+        None, f"With commas, any of: {', '.join(MECHANISMS)}. Default: fact_memory, or with no triples sentence_tree."
+    )
     objectives: str | None = setting(None, "As for --method objectives. Default: triple_mask, or with no triples mlm.")
     learning_rate: float | None = setting(
         None, "For the mechanisms. Default: by the backbone's size; 1e-3 for BERT-base."
@@ -45,10 +48,10 @@ class EntitiesConfig(ObjectivesConfig):
     plain_mlm: bool = setting(False, "As a control, train the whole backbone by `mlm`, with no mechanism.")
 
     def __post_init__(self) -> None:
-        given = self.mechanisms if isinstance(self.mechanisms, str) else ",".join(self.mechanisms)
-        self.chosen = _mechanisms_in(given)
+        given = self.mechanisms if isinstance(self.mechanisms, str | None) else ",".join(self.mechanisms)
+        self.chosen = [] if given is None else _mechanisms_in(given)
         # A comparison's setups then share their control.
-        self.mechanisms = "tags" if self.plain_mlm else ",".join(self.chosen)
+        self.mechanisms = None if self.plain_mlm or given is None else ",".join(self.chosen)
         self.tags = [self.tags] if isinstance(self.tags, str) else self.tags
         self.require(self.neighbours in NEIGHBOURS, "neighbours", f"one of {', '.join(NEIGHBOURS)}")
         self.require(self.backbone_learning_rate >= 0, "backbone_learning_rate", "at least 0")
@@ -56,15 +59,18 @@ class EntitiesConfig(ObjectivesConfig):
         self.require(self.spliced_facts <= self.max_facts, "spliced_facts", "at most --max_facts")
         self.require_positive("max_spliced_tokens", "knowledge_layer", "retrieved", "mentions_per_entity")
         self.require_positive("max_facts", "max_candidates")
-        for name, readers in _READERS.items():
-            is_set = getattr(self, name) != getattr(EntitiesConfig, name)
-            self.require(
-                not is_set or bool({*readers} & {*self.chosen}), name, f"left out without {' or '.join(readers)}"
-            )
         super().__post_init__()
 
+    def fit_to(self, has_triples: bool) -> None:
+        """Settle the mechanisms and the objectives, whose defaults follow from the knowledge."""
+        self.chosen = self.chosen or ["fact_memory" if has_triples else "sentence_tree"]
+        self.mechanisms = ",".join(self.chosen)
+        self.selected = self.selected or {"triple_mask" if has_triples else CONTROL: 1.0}
+        for name, readers in _READERS.items():
+            is_read = getattr(self, name) == getattr(EntitiesConfig, name) or bool({*readers} & {*self.chosen})
+            self.require(is_read, name, f"left out without {' or '.join(readers)} in --mechanisms")
+
     def chosen_objectives(self) -> dict[str, float]:
-        """The default follows from the knowledge, so the trainer fills it in."""
         return super().chosen_objectives() if self.objectives else {}
 
     def fit_defaults(self, backbone: Any, num_examples: int) -> None:

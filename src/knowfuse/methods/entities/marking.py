@@ -1,4 +1,4 @@
-"""Mentions in the objectives' rows. Each token remembers its mark, so every objective keeps them as it cuts and joins."""
+"""Mentions in the objectives' rows. Each token remembers its mark, however an objective cuts and joins them."""
 
 from __future__ import annotations
 

@@ -9,7 +9,6 @@ import numpy as np
 from ...errors import InputError
 from ..objectives import Objective, ObjectivesTrainer
 from ..objectives.material import Material
-from ..objectives.selection import CONTROL
 from ..objectives.spelling import Speller
 from .config import EntitiesConfig
 from .fact_lookup import FactLookup
@@ -25,7 +24,7 @@ class EntitiesTrainer(ObjectivesTrainer):
         model: The backbone's Hub id or folder.
         args: The settings, or just the output folder.
         knowledge: A `Graph`, a `Lexicon`, or anything that `KnowledgeBase.load` takes.
-        corpus: A `Corpus`, or anything that `Corpus.load` takes, for `mention_memory` and the objectives that read text.
+        corpus: A `Corpus`, or anything that `Corpus.load` takes, for `mention_memory` and objectives that read text.
         vectors: The entities' `Vectors`, or anything that `Vectors.load` takes. Default: encoded descriptions.
         kwargs: For `Trainer`, such as `callbacks`.
 
@@ -51,10 +50,11 @@ class EntitiesTrainer(ObjectivesTrainer):
     ) -> None:
         args = copy.copy(args) if isinstance(args, EntitiesConfig) else EntitiesConfig(str(args))
         knowledge = KnowledgeWithVectors.of(knowledge, vectors)
+        args.fit_to(has_triples=len(knowledge) > 0)
         if "mention_memory" in args.chosen and corpus is None:
             raise InputError("--mechanisms: mention_memory needs text that mentions the entities; give --corpus")
-        args.selected = args.selected or {"triple_mask" if len(knowledge) else CONTROL: 1.0}
         super().__init__(model, args, knowledge, corpus=corpus, **kwargs)
+        self.processing_class = self.backbone.tokenizer
         if not args.plain_mlm:
             self._note_knowledge(knowledge)
 
@@ -98,7 +98,17 @@ class EntitiesTrainer(ObjectivesTrainer):
 
     def measure_before(self) -> dict[str, np.ndarray]:
         """The backbone, and not the untrained mechanisms."""
-        self.target.encoder.finds_entities = not getattr(self.target, "is_new", False)
+        return self._measure_without_lookup() if getattr(self.target, "is_new", False) else self.measure()
+
+    def findings(self, before: dict[str, np.ndarray], after: dict[str, np.ndarray]) -> dict[str, Any]:
+        """Heads train too, so only `without_lookup` shows what the knowledge adds."""
+        findings = super().findings(before, after)
+        for name, hits in self._measure_without_lookup().items() if self.holds_text else ():
+            findings["objectives"][name]["probe"]["without_lookup"] = float(hits.mean()) if len(hits) else None
+        return findings
+
+    def _measure_without_lookup(self) -> dict[str, np.ndarray]:
+        self.target.encoder.finds_entities = False
         try:
             return self.measure()
         finally:

@@ -146,7 +146,7 @@ class ObjectivesTrainer(InfusionTrainer):
         with self.whole_run():
             before = self.measure_before()
             result = self.train()
-            findings = self._findings(before, self.measure())
+            findings = self.findings(before, self.measure())
             self.save_model(_internal_call=True)
             return self.write_report(findings, result)
 
@@ -192,7 +192,7 @@ class ObjectivesTrainer(InfusionTrainer):
             pooled.update(sums)
         return pooled
 
-    def _findings(self, before: dict[str, np.ndarray], after: dict[str, np.ndarray]) -> dict[str, Any]:
+    def findings(self, before: dict[str, np.ndarray], after: dict[str, np.ndarray]) -> dict[str, Any]:
         sums, spell = self._pooled_sums(), self.material.spell
         objectives: dict[str, Any] = {
             name: {

@@ -1,0 +1,92 @@
+"""Train a fact memory, give 100 facts another tail, and ask about those and about the others.
+
+The edited heads have two or more relations, so that the memory has to choose, and a name of their own, so that a
+question has one answer. The other questions have any head, and begin with all others about the edited heads.
+"""
+
+import argparse
+import tempfile
+import time
+from collections import Counter, defaultdict
+from pathlib import Path
+from random import Random
+from statistics import fmean
+from typing import Any
+
+from transformers import AutoModel, AutoTokenizer
+
+from knowfuse import EntitiesConfig, EntitiesTrainer, KnowledgeBase, edit
+from knowfuse.commands.runtime import quiet_libraries
+from knowfuse.knowledge.entities.mentions import fold
+from knowfuse.knowledge.entities.templates import Templates
+
+# Training sees only the first.
+WORDINGS = {"as trained": "{}", "in a longer sentence": "As far as anyone can tell, {} Or so it is written."}
+
+
+def answers(folder: Path, questions: list[str]) -> list[str | None]:
+    model, tokenizer = AutoModel.from_pretrained(folder), AutoTokenizer.from_pretrained(folder)
+    return [next((each["id"] for each in model.answer(tokenizer, question, 1)), None) for question in questions]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("knowledge", nargs="+", help="a graph's files or folder")
+    parser.add_argument("--model", default="sentence-transformers/all-MiniLM-L6-v2")
+    parser.add_argument("--edits", type=int, default=100)
+    parser.add_argument("--others", type=int, default=2000)
+    parser.add_argument("--max_steps", type=int, default=-1)
+    flags = parser.parse_args()
+    quiet_libraries()
+
+    graph, random = KnowledgeBase.load(*flags.knowledge), Random(0)
+    ids, templates, names = (
+        graph.entities["id"].to_pylist(),
+        Templates(graph, ()),
+        Counter(map(fold, graph.all_names())),
+    )
+    tails: Any = defaultdict(set)
+    for head, relation, tail in graph.triples.tolist():
+        tails[head, relation].add(ids[tail])
+    keys, relations = random.sample(sorted(tails), len(tails)), Counter(head for head, _ in tails)
+    edited = [key for key in keys if relations[key[0]] > 1 and names[fold(graph.name(key[0]))] == 1][: flags.edits]
+    heads = {head for head, _ in edited}
+    others = sorted((key for key in keys if key not in edited), key=lambda key: key[0] not in heads)[: flags.others]
+    new = [
+        random.choice(sorted(set().union(*(tails[each] for each in keys if each[1] == key[1])) - tails[key]))
+        for key in edited
+    ]
+    rows = [
+        {"head": ids[head], "relation": graph.relations[relation], "tail": tail}
+        for (head, relation), tail in zip(edited, new, strict=True)
+    ]
+
+    with tempfile.TemporaryDirectory() as scratch:
+        trained, changed = Path(scratch, "trained"), Path(scratch, "edited")
+        quiet = {"disable_tqdm": True, "logging_steps": 10**6, "max_steps": flags.max_steps}
+        report = EntitiesTrainer(
+            flags.model, EntitiesConfig(str(trained), mechanisms="fact_memory", **quiet), graph
+        ).infuse()
+        started = time.perf_counter()
+        edit(trained, changed, change=rows)
+        print(f"{graph}: training {report['training']['seconds']:.0f} s, editing {time.perf_counter() - started:.1f} s")
+        print(
+            f"{len(edited)} edited, {len(others)} others, {sum(key[0] in heads for key in others)} of them with such a head"
+        )
+        print("| wording | right before | edited: new answer | others: unchanged |")
+        for title, wording in WORDINGS.items():
+            asked = [
+                wording.format(templates.fill(graph.name(head), relation, "[MASK]")[0])
+                for head, relation in (*edited, *others)
+            ]
+            before, after, count = answers(trained, asked), answers(changed, asked), len(edited)
+            figures = (
+                fmean(answer in tails[key] for key, answer in zip((*edited, *others), before, strict=True)),
+                fmean(given == wanted for given, wanted in zip(after, new, strict=False)),
+                fmean(given == earlier for given, earlier in zip(after[count:], before[count:], strict=True)),
+            )
+            print(f"| {title} | {' | '.join(f'{each:.1%}' for each in figures)} |")
+
+
+if __name__ == "__main__":
+    main()
