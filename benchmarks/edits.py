@@ -64,15 +64,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         trained, changed = Path(scratch, "trained"), Path(scratch, "edited")
         quiet = {"disable_tqdm": True, "logging_steps": 10**6, "max_steps": flags.max_steps}
-        report = EntitiesTrainer(
-            flags.model, EntitiesConfig(str(trained), mechanisms="fact_memory", **quiet), graph
-        ).infuse()
+        args = EntitiesConfig(str(trained), mechanisms="fact_memory", **quiet)
+        report = EntitiesTrainer(flags.model, args, graph).infuse()
         started = time.perf_counter()
         edit(trained, changed, change=rows)
         print(f"{graph}: training {report['training']['seconds']:.0f} s, editing {time.perf_counter() - started:.1f} s")
-        print(
-            f"{len(edited)} edited, {len(others)} others, {sum(key[0] in heads for key in others)} of them with such a head"
-        )
+        beside = sum(head in heads for head, _ in others)
+        print(f"{len(edited)} edited and {len(others)} others, of which {beside} are about an edited head")
         print("| wording | right before | edited: new answer | others: unchanged |")
         for title, wording in WORDINGS.items():
             asked = [

@@ -6,7 +6,7 @@ Shapes: B rows, T tokens, H hidden size, M mentions, C candidates, N keys in all
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import torch
 from torch import nn
@@ -49,7 +49,8 @@ class Linker(Mechanism):
 class EntityMemory(Mechanism):
     """Reads the nearest of all entities' vectors (Entities as Experts). The query starts as the candidates' own."""
 
-    name, place, tables = "entity_memory", BETWEEN, ("entity_vectors",)
+    name, place = "entity_memory", BETWEEN
+    tables: ClassVar[tuple[str, ...]] = ("entity_vectors",)
 
     def __init__(self, config: Any) -> None:
         super().__init__(config)

@@ -57,7 +57,7 @@ class Changes:
         else:
             self.removed.update(entities.tolist())
             self.counts["entities removed"] += len(set(entities.tolist()))
-            is_removed = np.isin(self.carried.facts[:, [HEAD, TAIL]], entities).any(1)
+            is_removed = np.isin(self.carried.facts[:, HEAD], entities) | np.isin(self.carried.facts[:, TAIL], entities)
         self.carried.facts = self.carried.facts[~is_removed]
         self.counts["facts removed"] += int(is_removed.sum())
 

@@ -78,7 +78,7 @@ class EntitiesConfig(ObjectivesConfig):
             self.learning_rate = self.learning_rate or adapter_rate(backbone)
         is_open = self.num_train_epochs is None and self.max_steps <= 0
         if is_open and math.ceil(num_examples / self.examples_per_step) > MOST_DEFAULT_STEPS:
-            self.max_steps = MOST_DEFAULT_STEPS
+            self.max_steps: int = MOST_DEFAULT_STEPS
         super().fit_defaults(backbone, num_examples)
 
 
