@@ -1,4 +1,4 @@
-"""Train a fact memory, give 100 facts another tail, and ask about those and about the others.
+"""Train a fact memory, give 100 facts another tail and then remove them, and ask about those and about the others.
 
 The edited heads have two or more relations, so that the memory has to choose, and a name of their own, so that a
 question has one answer. The other questions have any head, and begin with all others about the edited heads.
@@ -18,9 +18,8 @@ from transformers import AutoModel, AutoTokenizer
 from knowfuse import EntitiesConfig, EntitiesTrainer, KnowledgeBase, edit
 from knowfuse.commands.runtime import quiet_libraries
 from knowfuse.knowledge.entities.mentions import fold
-from knowfuse.knowledge.entities.templates import Templates
 
-# Training sees only the first.
+# Training never sees the second.
 WORDINGS = {"as trained": "{}", "in a longer sentence": "As far as anyone can tell, {} Or so it is written."}
 
 
@@ -34,17 +33,13 @@ def main() -> None:
     parser.add_argument("knowledge", nargs="+", help="a graph's files or folder")
     parser.add_argument("--model", default="sentence-transformers/all-MiniLM-L6-v2")
     parser.add_argument("--edits", type=int, default=100)
-    parser.add_argument("--others", type=int, default=2000)
+    parser.add_argument("--others", type=int, default=1000)
     parser.add_argument("--max_steps", type=int, default=-1)
     flags = parser.parse_args()
     quiet_libraries()
 
     graph, random = KnowledgeBase.load(*flags.knowledge), Random(0)
-    ids, templates, names = (
-        graph.entities["id"].to_pylist(),
-        Templates(graph, ()),
-        Counter(map(fold, graph.all_names())),
-    )
+    ids, names = graph.entities["id"].to_pylist(), Counter(map(fold, graph.all_names()))
     tails: Any = defaultdict(set)
     for head, relation, tail in graph.triples.tolist():
         tails[head, relation].add(ids[tail])
@@ -62,19 +57,21 @@ def main() -> None:
     ]
 
     with tempfile.TemporaryDirectory() as scratch:
-        trained, changed = Path(scratch, "trained"), Path(scratch, "edited")
+        trained, changed, emptied = (Path(scratch, name) for name in ("trained", "changed", "emptied"))
         quiet = {"disable_tqdm": True, "logging_steps": 10**6, "max_steps": flags.max_steps}
         args = EntitiesConfig(str(trained), mechanisms="fact_memory", **quiet)
         report = EntitiesTrainer(flags.model, args, graph).infuse()
         started = time.perf_counter()
         edit(trained, changed, change=rows)
-        print(f"{graph}: training {report['training']['seconds']:.0f} s, editing {time.perf_counter() - started:.1f} s")
+        print(f"{graph}: probe {report['probe']['after']:.1%}")
+        print(f"training {report['training']['seconds']:.0f} s, editing {time.perf_counter() - started:.1f} s")
+        edit(changed, emptied, remove=rows)
         beside = sum(head in heads for head, _ in others)
         print(f"{len(edited)} edited and {len(others)} others, of which {beside} are about an edited head")
-        print("| wording | right before | edited: new answer | others: unchanged |")
+        print("| wording | right before | edited: new answer | others: unchanged | then removed: no answer |")
         for title, wording in WORDINGS.items():
             asked = [
-                wording.format(templates.fill(graph.name(head), relation, "[MASK]")[0])
+                wording.format(f"{graph.name(head)} {graph.relations[relation]} [MASK].")
                 for head, relation in (*edited, *others)
             ]
             before, after, count = answers(trained, asked), answers(changed, asked), len(edited)
@@ -82,6 +79,7 @@ def main() -> None:
                 fmean(answer in tails[key] for key, answer in zip((*edited, *others), before, strict=True)),
                 fmean(given == wanted for given, wanted in zip(after, new, strict=False)),
                 fmean(given == earlier for given, earlier in zip(after[count:], before[count:], strict=True)),
+                fmean(given is None for given in answers(emptied, asked[:count])),
             )
             print(f"| {title} | {' | '.join(f'{each:.1%}' for each in figures)} |")
 

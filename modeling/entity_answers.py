@@ -8,7 +8,6 @@ from typing import Any
 import torch
 
 from .entity_reading import Use
-from .entity_store import TAIL
 
 
 class TellsItsKnowledge:
@@ -49,8 +48,8 @@ class TellsItsKnowledge:
     def answer(self, tokenizer: Any, question: str, top_k: int = 5) -> list[dict[str, Any]]:
         """The entities that the fact memory puts at the question's `[MASK]`, or after it.
 
-        Tails of one head and relation share its score. What the scores lack of 1 is for having no such fact, and if
-        that is the likeliest, there are no answers.
+        A score is the probability that the question means a head and relation with that tail, so all tails of one have
+        the same. If the model more likely has no such fact, there are no answers.
 
         Example:
             >>> model.answer(tokenizer, "aspirin treats [MASK].")
@@ -61,10 +60,13 @@ class TellsItsKnowledge:
         if (masks := question.count(tokenizer.mask_token)) > 1:
             raise ValueError(f"the question has {masks} masks; ask for one entity, with one {tokenizer.mask_token}")
         _, uses = self._read(tokenizer, question if masks else f"{question} {tokenizer.mask_token}")
-        scores: Any = Counter()
+        keys, scores = defaultdict(list), Counter[Any]()
+        _, relations, tails = tokenizer.tables["facts"]
         for use in (each for each in uses if each.mechanism == "fact_memory"):
-            scores[tokenizer.tables["facts"][TAIL][use.fact]] += use.weight
-        if sum(scores.values()) < 0.5:
+            keys[use.start, use.entity, relations[use.fact]].append(use)
+        for shares in keys.values():
+            scores.update({tails[use.fact]: use.weight * len(shares) for use in shares})
+        if sum(use.weight for shares in keys.values() for use in shares) < 0.5:
             return []
         return [{**tokenizer.entity(entity), "score": score} for entity, score in scores.most_common(top_k)]
 

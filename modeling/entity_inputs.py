@@ -92,7 +92,10 @@ class SentenceTree(Mechanism):
         )
 
     def _branches(self, reading: Reading) -> tuple[torch.Tensor, torch.Tensor]:
-        """Each branch's mention, and its tokens with gaps of `NONE`. No mention gets a second before all have one."""
+        """Each branch's mention, and its tokens with gaps of `NONE`.
+
+        No mention gets a second before all have one, and in each round a name that comes again waits for the others.
+        """
         store, entities, most = reading.store, reading.entities, self.config.spliced_facts
         # A mention's candidates take turns.
         facts = store.padded("first_facts", entities, most).mT.flatten(1)
@@ -104,7 +107,8 @@ class SentenceTree(Mechanism):
             tokens = _joined(store.padded("description_tokens", entities), tokens)
         lengths = (tokens != NONE).sum(-1)
         mentions, slots = lengths.nonzero().T.contiguous()
-        order = (reading.rows[mentions] * lengths.shape[1] + ranks_in(mentions)).argsort(stable=True)
+        turns = reading.rows[mentions] * lengths.shape[1] + ranks_in(mentions)
+        order = (2 * turns + _is_repeated(reading)[mentions]).argsort(stable=True)
         mentions, slots = mentions[order], slots[order]
         rows = reading.rows[mentions]
         spent = reading.by_row(lengths[mentions, slots], rows).cumsum(1)[rows, ranks_in(rows)]
@@ -128,6 +132,12 @@ class SentenceTree(Mechanism):
         of_text = torch.cat([bias[:, 0].expand(-1, is_own.shape[1], -1), to_branch], 2)
         branch_sees = torch.cat([is_own.mT, branches[..., None] == branches[:, None]], 2)
         return torch.cat([of_text, bias.new_zeros(()).where(branch_sees, hidden)], 1)[:, None]
+
+
+def _is_repeated(reading: Reading) -> torch.Tensor:
+    """`(M,)`: whether a mention's row has had its name before."""
+    keys, order = (reading.names * len(reading.is_real) + reading.rows).sort(stable=True)
+    return (ranks_in(keys) > 0)[order.argsort()]
 
 
 def _joined(first: torch.Tensor, second: torch.Tensor) -> torch.Tensor:

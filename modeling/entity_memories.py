@@ -77,7 +77,7 @@ class EntityMemory(Mechanism):
 
     @torch.no_grad()
     def _nearest(self, query: torch.Tensor, memory: torch.Tensor) -> torch.Tensor:
-        parts = query.split(max(1, SCORES_AT_ONCE // len(memory)))
+        parts = query.split(max(1, SCORES_AT_ONCE // (len(memory) or 1)))
         return torch.cat([(part @ memory.T).topk(min(self.retrieved, len(memory))).indices for part in parts])
 
 

@@ -32,7 +32,7 @@ class Reading:
     """
     Attributes:
         of_token: `(B, T)`, each token's mention, or `NONE`.
-        rows, starts, lengths: `(M,)`, where each mention is.
+        rows, starts, lengths, names: `(M,)`, where each mention is, and its name's number.
         entities, weights: `(M, C)`. The weights are even, until a linker has chosen.
         layer_states: The embeddings, and the states after each layer that has run.
         uses: What the mechanisms have read, if that is asked for.
@@ -49,7 +49,7 @@ class Reading:
         self.of_token, is_start = _mentions_in(marks.masked_fill(is_hidden, 0))
         self.rows, self.starts = is_start.nonzero().T.contiguous()
         self.lengths = self.of_token[self.of_token != NONE].bincount()
-        names = (marks[is_start] - 1) // 2
+        self.names = names = (marks[is_start] - 1) // 2
         if len(names) and names.max() + 1 >= sum(bert.config.table_shapes.get("candidates_starts", ())):
             raise ValueError("token_type_ids name an entity that this model lacks; use the tokenizer saved with it")
         self.entities = self.store.padded("candidates", names) if bert.config.table_shapes else names[:, None]

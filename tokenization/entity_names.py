@@ -20,23 +20,25 @@ class NameFinder:
     """The leftmost and then longest names.
 
     Args:
-        names: Folded. A name's number is its place here.
-        acronyms: Folded, and found only in capitals. Their numbers follow those of `names`.
+        names: Folded. A name's number is its place here, and one that an edit took away is empty.
+        acronyms: The numbers of those that are found only in capitals.
         stems: The beginnings of longer names, in whole pieces.
         folds: Some characters, and then what each of them is read as.
         word_characters: Those of scripts that have spaces, as in a regular expression's class.
     """
 
     def __init__(
-        self, names: list[str], acronyms: list[str], stems: list[str], folds: list[str], word_characters: str
+        self, names: list[str], acronyms: list[int], stems: list[str], folds: list[str], word_characters: str
     ) -> None:
         self._pieces, self._word = piece_pattern(word_characters), re.compile(f"[{word_characters}]")
         folded = dict(zip(*folds, strict=True))
         # `str.translate` is quickest with a string that has a place for every character.
         self._folds = "".join(folded.get(each, each) for each in map(chr, range(ord(max(folded)) + 1)))
-        self._acronyms = dict(zip(acronyms, count(len(names))))
-        self._codes = codes = dict(zip(names, count(1 << _FLAGS, 1 << _FLAGS)))
-        for flag, texts in ((_GOES_ON, stems), (_IS_ACRONYM, acronyms)):
+        self._acronyms, words = {names[at]: at for at in acronyms}, list(names)
+        for at in acronyms:
+            words[at] = ""
+        self._codes = codes = dict(zip(words, count(1 << _FLAGS, 1 << _FLAGS)))
+        for flag, texts in ((_GOES_ON, stems), (_IS_ACRONYM, self._acronyms)):
             for text in texts:
                 codes[text] = codes.get(text, 0) | flag
 

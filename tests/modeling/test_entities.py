@@ -123,6 +123,10 @@ class TestTheSentenceTree:
         jacobian = torch.autograd.functional.jacobian(lambda each: layer(each, bias)[0].view(13, -1)[:, 0], states)
         assert torch.equal(jacobian.abs().sum((1, 3)) > 0, expected)
 
+    def test_a_name_that_comes_again_waits_for_the_others(self, parts):
+        parts[0].config.max_spliced_tokens = 4
+        assert [each[0] for each in facts_used(*parts, "gout gout hay fever")] == ["gout", "hay fever"]
+
     def test_text_that_fills_the_window_keeps_it_and_every_mention_has_its_turn(self, parts):
         model, tokenizer = parts
         inputs = tokenizer("hay fever " * 100, truncation=True, max_length=160, return_tensors="pt")

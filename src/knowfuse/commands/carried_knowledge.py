@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from ..errors import InputError
+from ..knowledge.records import label_of
 from .display import print_json, print_table, say
 
 
@@ -16,6 +17,9 @@ def answer(flags: argparse.Namespace) -> None:
         raise InputError(f"{flags.checkpoint}: this model needs --text with a [MASK], or --head and --relation")
     question = flags.text or flags.question or f"{flags.head} {flags.relation} [MASK]."
     model, tokenizer = _load(flags.checkpoint)
+    relations = tokenizer.tables["relations"]
+    if flags.head and label_of(flags.relation) not in map(label_of, relations):
+        raise InputError(f"--relation: the model has no {flags.relation!r} (it has: {'; '.join(relations[:20])})")
     try:
         answers = model.answer(tokenizer, question.replace("[MASK]", tokenizer.mask_token), flags.top_k)
     except ValueError as error:

@@ -28,6 +28,9 @@ def print_outline(outline: dict[str, Any]) -> None:
         _print_mentions(mentions)
     if carried := outline.get("carried"):
         say(f"The model carries {carried['entities']:,} entities and {carried['facts']:,} facts, also any held out.")
+        if carried["unreachable"]:
+            why = "a number, a single letter, or shared by more than --max_candidates"
+            say(f"  {carried['unreachable']:,} of the entities cannot be looked up: their name is {why}.")
     for kind, size in outline.get("split", {}).items():
         if size["trained"]:
             say(f"{kind.capitalize()}: {size['trained']:,} to train on, and {size['held_out']:,} held out.")

@@ -18,7 +18,7 @@ STATIC = "SentenceTransformer"
 def outputs_of(model: Any, tokenizer: Any) -> dict[str, torch.Tensor]:
     # A model that looks entities up must also find one.
     names = getattr(tokenizer, "tables", {}).get("finder", {}).get("names", [])
-    inputs = tokenizer([*TEXTS, *(name[:100] for name in names[:1])], padding=True, return_tensors="pt")
+    inputs = tokenizer([*TEXTS, *(name[:100] for name in names[-1:])], padding=True, return_tensors="pt")
     is_choice = type(model).__name__.endswith("ForMultipleChoice")
     given = {name: each[None] if is_choice else each for name, each in inputs.items()}
     return {"tokens": inputs["input_ids"], "outputs": model.eval()(**given)[0].float().contiguous()}

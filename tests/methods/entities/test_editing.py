@@ -5,7 +5,7 @@ import pytest
 import torch
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
-from knowfuse import InputError, edit
+from knowfuse import InputError, KnowledgeBase, edit
 from tests.methods.entities.samples import facts_used, knowledge_of, parts_of, rows_of
 from tests.modeling.families import FAMILIES, same
 from tests.samples import QUESTIONS, TRIPLES
@@ -43,7 +43,7 @@ def test_the_edited_answers_change_and_no_other_answer_or_weight_does(facts_run,
         ("again toe disease", "place"): set(),
     }
     assert done["new_entities"] == ["a new drug"]
-    assert list(done["counts"].values()) == [1, 3, 2, 1, 1]
+    assert list(done["counts"].values()) == [1, 1, 3, 2, 1]
     before = dict(parts_of(facts_run)[0].named_parameters())
     assert all(torch.equal(before[name], each) for name, each in opened(tmp_path)[0].named_parameters())
 
@@ -93,6 +93,48 @@ def test_a_new_fact_is_read_however_many_its_head_has(make_entities_trainer, tmp
     assert ("flu", "notice", "water") in facts_used(*opened(tmp_path), "flu")
 
 
+def test_new_facts_that_are_not_read_are_counted(make_entities_trainer, tmp_path):
+    (trainer := make_entities_trainer("sentence_tree", spliced_facts=2)).infuse()
+    done = edit(
+        trainer.args.output_dir,
+        tmp_path,
+        add=rows_of([("today toe disease", "treat", each) for each in ("cash", "loan")]),
+    )
+    assert done["notices"] == ["Not all new facts are read: 1 come after the 2 per entity that this model takes."]
+
+
+def test_text_that_was_tokenized_before_an_edit_means_the_same_entities(with_all, tmp_path):
+    more = rows_of([(head, "treat", tail) for head in ("slowly", "CASH") for tail in ("flu", "later", "river")])
+    assert edit(with_all, tmp_path, add=more, remove=[{"name": "fever"}])["new_entities"] == ["CASH"]
+    old, new = (opened(each)[1]("flu, cash, slowly, bank") for each in (with_all, tmp_path))
+    assert old["token_type_ids"] == new["token_type_ids"]
+
+
+def test_every_entity_can_get_a_description_or_a_name(make_entities_trainer, tmp_path):
+    (trainer := make_entities_trainer(None, knowledge_of([("flu", "treat", "mud")]))).infuse()
+    changes = [
+        {"id": "flu", "name": "gout", "description": "a toe"},
+        {"id": "mud", "name": "mud", "description": "a cave"},
+    ]
+    edit(trainer.args.output_dir, tmp_path, change=changes)
+    model, tokenizer = opened(tmp_path)
+    assert facts_used(model, tokenizer, "flu or gout") == [("gout", "treat", "mud")]
+    assert not torch.equal(model.bert.store["entity_vectors"], parts_of(trainer)[0].bert.store["entity_vectors"])
+
+
+def test_a_glossarys_senses_are_never_taken_for_each_other(make_entities_trainer, tmp_path):
+    senses = [{"term": "bank", "definition": each} for each in ("a place for cash", "the side of a river", "a row")]
+    (trainer := make_entities_trainer(None, senses[:2])).infuse()
+    with pytest.raises(InputError, match="give one of their ids: 'bank #1', 'bank #2'"):
+        edit(trainer.args.output_dir, tmp_path, change=senses[2:])
+    edit(trainer.args.output_dir, tmp_path / "a", add=senses[2:], remove=senses[1:2])
+    edit(trainer.args.output_dir, tmp_path / "b", change=[{**senses[2], "term": "bank #1"}])
+    assert [opened(tmp_path / each)[1].tables["descriptions"] for each in "ab"] == [
+        ["a place for cash", "a row"],
+        ["a row", "the side of a river"],
+    ]
+
+
 def test_aliases_types_and_descriptions_are_added_or_changed(with_all, tmp_path):
     edit(
         with_all,
@@ -135,8 +177,17 @@ def test_a_fine_tuned_model_keeps_its_head_and_its_card_drops_the_old_scores(mak
         ({"remove": rows_of([("flue", "notice", "flu")])}, "has no entity 'flue'"),
         ({"change": rows_of([("flu", "cures", "cash")])}, r"no relation 'cures' \(it has: notice; treat\)"),
         ({"change": rows_of([("river", "treat", "cash")])}, "nothing to change for 'river"),
-        ({"add": rows_of([("bank", "treat", "flu")])}, "several entities; give one of their ids: 'bank 1', 'bank 2'"),
-        ({"add": [{"name": "later", "description": "not now"}]}, "has another description; give it to --change"),
+        ({"add": rows_of([("bank", "treat", "flu")])}, "give one of their ids: 'bank 1', 'bank 2'"),
+        ({"add": [{"id": "later", "name": "later", "description": "not now"}]}, "has another description; give it to --change"),
+        ({"add": rows_of([("flu", "notice", "fever")])}, "holds all of that already"),
+        (
+            {
+                "remove": KnowledgeBase.load(
+                    rows_of([("flu", "notice", "fever")]), [{"name": each} for each in ("flu", "fever", "cash")]
+                )
+            },
+            "both triples and other entities",
+        ),
         ({"add": rows_of([("flu", "treat", "cash")]), "remove": [{"name": "flu"}]}, "which --remove takes away"),
     ],
 )
@@ -147,7 +198,7 @@ def test_an_edit_that_is_unclear_is_refused_and_writes_nothing(with_all, tmp_pat
 
 
 def test_a_model_that_would_not_read_the_edit_refuses_it(make_entities_trainer, attributes_run, tmp_path):
-    (trainer := make_entities_trainer("linker")).infuse()
+    (trainer := make_entities_trainer("linker,tags", tags=["notice"])).infuse()
     for folder, message in {
         trainer.args.output_dir: "reads facts",
         attributes_run.args.output_dir: "in its weights",

@@ -3,7 +3,7 @@ import torch
 from safetensors.torch import load_file
 from transformers import AutoModel, AutoTokenizer, BertModel
 
-from knowfuse import InputError, KnowledgeBase
+from knowfuse import InputError, KnowledgeBase, Row
 from knowfuse.methods.entities.knowledge import KnowledgeWithVectors
 from knowfuse.methods.objectives import OBJECTIVES
 from tests.methods.entities.samples import knowledge_of, parts_of
@@ -15,15 +15,38 @@ VECTORS = {f"ENTITY/{row['name']}": [at % 2, at % 5, at] for at, row in enumerat
 
 def test_the_memory_finds_facts_that_training_never_asked_about(facts_run):
     probe = facts_run.report["probe"]
-    assert probe["baseline"] < 0.8 and (probe["before"], probe["after"], probe["without_lookup"]) == (0, 1, 0)
-    assert facts_run.report["carried"] == {"entities": len(ENTITIES), "facts": len(TRIPLES)}
+    assert max(probe["baseline"], probe["before"]) < 0.8 and probe["after"] == 1
+    assert facts_run.report["carried"] == {"entities": len(ENTITIES), "facts": len(TRIPLES), "unreachable": 0}
 
 
 def test_it_answers_and_says_when_it_has_no_such_fact(facts_run):
     model, tokenizer = parts_of(facts_run)
     assert model.answer(tokenizer, "today toe disease treat [MASK].")[0]["name"] == "mud"
-    assert {each["name"] for each in model.answer(tokenizer, "later mud notice [MASK].")} == {"night", "toe fever"}
+    both = {each["name"]: each["score"] for each in model.answer(tokenizer, "later mud notice [MASK].")}
+    assert both.keys() == {"night", "toe fever"} and min(both.values()) > 0.5
     assert model.answer(tokenizer, "later mud treat [MASK].") == model.answer(tokenizer, "cave treat") == []
+
+
+def test_a_question_has_its_mask_at_the_tail_and_means_all_relations_that_are_worded_so(make_entities_trainer):
+    rows = [{**TRIPLES[0], "relation": f"Disease treat {kind}", "tail_type": kind} for kind in ("Drug", "Organ")]
+    trainer = make_entities_trainer("fact_memory", rows, templates=["Disease treat Drug={tail} and {head}?"])
+    lookup, head = (
+        trainer.probes["fact_lookup"].objective,
+        trainer.processing_class.tables["names"].index(rows[0]["head"]),
+    )
+    short, turned = (lookup._asking(head, 0, style) for style in (1, 2))
+    tokens = [
+        " ".join(trainer.processing_class.convert_ids_to_tokens(each.rows[0].ids[1:-1])) for each in (short, turned)
+    ]
+    assert tokens == ["today toe disease treat [MASK] .", "[MASK] and today toe disease ?"]
+    assert (short.given, turned.given) == ((head, [0, 1]), (head, [0]))
+
+
+def test_a_name_with_a_replaced_token_is_not_looked_up_in_training(make_entities_trainer):
+    trainer = make_entities_trainer("tags")
+    ids = trainer.material.spell("today mud and night")
+    types = trainer.target.encoder.inputs_for([Row([ids[0], 7, *ids[2:]], targets={1: ids[1]})])["token_type_ids"]
+    assert (types > 0).tolist() == [[False, False, False, True]]
 
 
 def test_by_default_no_weight_of_the_backbone_moves(make_entities_trainer, tiny_bert):

@@ -30,6 +30,9 @@ class Templates:
                 raise InputError(f"--templates: the graph has no relation {relation.strip()!r} (it has: {known})")
             self._parts[at] = parts
 
+    def starts_with_tail(self, relation: int) -> bool:
+        return self._parts[relation][1] == "tail"
+
     def fill(self, head: str, relation: int, tail: str) -> tuple[str, list[tuple[int, int]]]:
         """The sentence, and the characters of each name in it."""
         text, spans = "", []

@@ -37,12 +37,12 @@ class TextVectors:
         for start in tqdm(range(0, len(entities), SORTED_TOGETHER), "Encoding", delay=2, disable=self.is_quiet):
             part = entities[start : start + SORTED_TOGETHER]
             new = [entity for entity in part if entity not in known]
-            encoded = known | dict(zip(new, self._of_texts(list(map(self.carried.described_name, new))), strict=True))
+            encoded = known | dict(zip(new, self._encoded(list(map(self.carried.described_name, new))), strict=True))
             vectors[start : start + len(part)] = unit(torch.stack([encoded[at] for at in part]) - self._centre)
         return vectors
 
-    def of_relations(self, relations: Sequence[str]) -> torch.Tensor:
-        return unit(self._of_texts(relations) - self._centre)
+    def of_texts(self, texts: Sequence[str]) -> torch.Tensor:
+        return unit(self._encoded(texts) - self._centre)
 
     def of_mentions(self, passages: Passages, most: int) -> tuple[torch.Tensor, torch.Tensor]:
         """Each entity's first mentions, and whose each is."""
@@ -58,20 +58,18 @@ class TextVectors:
         vectors = self._pooled(rows)
         return unit(vectors - vectors.mean(0)), torch.tensor(entities, dtype=torch.long)
 
-    def filled_in(self, vectors: torch.Tensor, is_known: np.ndarray, were_encoded: bool) -> torch.Tensor:
-        """The other entities get theirs from their text, by a linear map that is fitted on the known ones.
+    def placed(
+        self, texts: Sequence[str], known: np.ndarray, vectors: torch.Tensor, were_encoded: bool
+    ) -> torch.Tensor:
+        """Texts among the `vectors`, by a linear map that is fitted on the `known` entities.
 
         Where those were encoded too, it only has to make up for any training of the backbone since.
         """
-        if is_known.all():
-            return vectors
-        known, lacking = evenly(np.flatnonzero(is_known)), np.flatnonzero(~is_known).tolist()
-        texts, new = self.of_entities(known), self.of_entities(lacking)
+        sample = evenly(known)
+        theirs, new = self.of_entities(sample), self.of_texts(texts)
         if were_encoded:
-            placed = new + new @ least_squares(texts, vectors[known] - texts)
-        else:
-            placed = new @ least_squares(texts, vectors[known])
-        return vectors.index_put((torch.tensor(lacking),), unit(placed))
+            return unit(new + new @ least_squares(theirs, vectors[sample] - theirs))
+        return unit(new @ least_squares(theirs, vectors[sample]))
 
     @torch.no_grad()
     def start_projections(self, bert: Any) -> None:
@@ -94,13 +92,13 @@ class TextVectors:
     @cached_property
     def _sample(self) -> dict[int, torch.Tensor]:
         entities = evenly(np.arange(len(self.carried.ids)))
-        return dict(zip(entities, self._of_texts(list(map(self.carried.described_name, entities))), strict=True))
+        return dict(zip(entities, self._encoded(list(map(self.carried.described_name, entities))), strict=True))
 
     @cached_property
     def _centre(self) -> torch.Tensor:
         return torch.stack(list(self._sample.values())).mean(0)
 
-    def _of_texts(self, texts: Sequence[str]) -> torch.Tensor:
+    def _encoded(self, texts: Sequence[str]) -> torch.Tensor:
         return self._pooled([self.spell.row(self.spell(text)) for text in texts])
 
     @torch.no_grad()

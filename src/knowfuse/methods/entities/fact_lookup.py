@@ -15,46 +15,63 @@ from ..objectives.encoder import Encoder
 from ..objectives.material import Material, Split
 from ..objectives.objective import Example, Objective, rows_of
 
-UNANSWERABLE = 0.2
-_GAP = "[?]"
+# The shares of questions with any of the graph's relations, and with a random word in place of one.
+ANY_RELATION, NONSENSE = 0.2, 0.1
+_GAP = "\0"
 
 
 class FactLookup(Objective, listed=False):
-    """The fact memory's access (Facts as Experts): `-log p(key of head and relation | sentence with a masked tail)`.
+    """The fact memory's access (Facts as Experts), for a sentence with a masked tail.
 
-    A fifth of the sentences get a relation by chance. If the head lacks that one, no fact is the right answer, as it
-    must be once a fact is removed. The probe asks about triples that the memory holds and training never asked about.
+    The loss is `-log p(right keys) - log p(no fact | the right keys are gone)`. Its second term is what lets a fact be
+    removed. The probe asks for the head and relation of held-out triples; the tails then follow from the memory.
     """
 
-    name = "fact_lookup"
+    name, metric = "fact_lookup", "relation_accuracy"
     needs = ("triples",)
 
     def __init__(self, material: Material) -> None:
         super().__init__(material)
-        self.wordings = [Templates(material.knowledge, given) for given in (material.args.templates or (), ())]
+        knowledge = material.knowledge
+        # A relation as the graph spells it; without its types, as in "treats"; and as the user would ask.
+        self.wordings = [[f"{_GAP} {relation} {_GAP}." for relation in knowledge.relations]]
+        self.tail_is_first = [[False] * len(knowledge.relations)]
+        for templates in (Templates(knowledge, given) for given in ((), material.args.templates or ())):
+            numbers = range(len(knowledge.relations))
+            self.wordings.append([templates.fill(_GAP, at, _GAP)[0] for at in numbers])
+            self.tail_is_first.append([templates.starts_with_tail(at) for at in numbers])
 
     def items(self, split: Split) -> np.ndarray:
         return split.triples
 
     def example(self, item: np.ndarray, random: Random) -> Example | None:
-        is_other = random.random() < UNANSWERABLE
-        relation = random.randrange(len(self.material.knowledge.relations)) if is_other else int(item[RELATION])
-        return self._asking(int(item[HEAD]), relation, random.choice(self.wordings))
+        (head, relation, _), spell, draw = item.tolist(), self.material.spell, random.random()
+        if draw < NONSENSE:
+            words = [random.randrange(spell.size) for _ in range(random.randint(1, 2))]
+            ids = [*spell(self.material.knowledge.name(head)), *words, spell.mask, *spell(".")]
+            return Example([spell.row(ids)], given=(head, []))
+        relation = random.randrange(len(self.wordings[0])) if draw < NONSENSE + ANY_RELATION else relation
+        return self._asking(head, relation, random.randrange(len(self.wordings)))
 
     def question(self, item: np.ndarray, random: Random) -> Example | None:
-        return self._asking(int(item[HEAD]), int(item[RELATION]), self.wordings[0])
+        return self._asking(int(item[HEAD]), int(item[RELATION]), -1 if self.material.args.templates else 0)
 
-    def _asking(self, head: int, relation: int, wording: Templates) -> Example | None:
-        spell = self.material.spell
-        text, _ = wording.fill(self.material.knowledge.name(head), relation, _GAP)
-        before, _, after = text.rpartition(_GAP)
+    def _asking(self, head: int, relation: int, style: int) -> Example | None:
+        """`given` is the head, and all relations that are worded so."""
+        spell, wordings, name = self.material.spell, self.wordings[style], self.material.knowledge.name(head)
+        first, middle, last = wordings[relation].split(_GAP)
+        is_turned = self.tail_is_first[style][relation]
+        before, after = (first, middle + name + last) if is_turned else (first + name + middle, last)
         ids = [*spell.tokens(before).ids, spell.mask, *spell.tokens(after).ids]
-        return Example([spell.row(ids)], given=(head, relation)) if len(ids) < self.material.longest_row else None
+        meant = [at for at, each in enumerate(wordings) if each == wordings[relation]]
+        return Example([spell.row(ids)], given=(head, meant)) if len(ids) < self.material.longest_row else None
 
     def losses(self, encoder: Encoder, examples: Sequence[Example]) -> torch.Tensor:
         logits, is_right = self._read(encoder, examples)
-        is_right[:, 0] = ~is_right.any(1)
-        return -logits.log_softmax(-1).masked_fill(~is_right, -torch.inf).logsumexp(-1)
+        without_them = -logits.masked_fill(is_right, -torch.inf).log_softmax(-1)[:, 0]
+        has_answer = is_right.any(1)
+        of_right = logits.log_softmax(-1).masked_fill(~is_right & has_answer[:, None], -torch.inf).logsumexp(-1)
+        return without_them - of_right * has_answer
 
     def hits(self, encoder: Encoder, questions: Sequence[Example]) -> torch.Tensor:
         logits, is_right = self._read(encoder, questions)
@@ -62,15 +79,15 @@ class FactLookup(Objective, listed=False):
 
     def baseline(self, questions: Sequence[Example], trained: Sequence[Example]) -> float:
         """One of the head's relations, by chance."""
-        triples = self.material.knowledge.triples
-        heads = np.unique(np.delete(triples, TAIL, 1), axis=0)[:, HEAD]
-        return fmean(1 / np.count_nonzero(heads == question.given[HEAD]) for question in questions)
+        keys = np.unique(self.material.knowledge.triples[:, :TAIL], axis=0)
+        asked = (question.given for question in questions)
+        return fmean(np.isin(keys[keys[:, HEAD] == head, RELATION], meant).mean() for head, meant in asked)
 
     def _read(self, encoder: Encoder, examples: Sequence[Example]) -> tuple[torch.Tensor, torch.Tensor]:
         bert: Any = encoder.model.bert
         states, reading = bert.read(**encoder.inputs_for(rows_of(examples)))
         logits, facts = reading.fact_scores
-        asked = facts.new_tensor([example.given for example in examples])
-        is_right = (bert.store["facts"][facts][..., :TAIL] == asked[:, None]).all(-1)
+        rows = zip(bert.store["facts"][facts].tolist(), (example.given for example in examples), strict=True)
+        is_right = [[at == head and by in meant for at, by, _ in keys] for keys, (head, meant) in rows]
         # Training on several processes stalls on any weight that gets no gradient.
-        return logits.float() + 0 * states[:, :1, 0], functional.pad(is_right, (1, 0))
+        return logits.float() + 0 * states[:, :1, 0], functional.pad(facts.new_tensor(is_right), (1, 0)).bool()

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from ...tokenization.padding import pad_rows
-from ...tokenization.tokenization_entities import mark
+from ...tokenization.tokenization_entities import SEGMENTS, mark
 from ..objectives.encoder import Encoder
 from ..objectives.spelling import Row, Speller
 
@@ -37,6 +37,18 @@ def _marked(token: int, token_type: int) -> MarkedToken:
     return marked
 
 
+def _types_of(row: Row) -> list[int]:
+    """A name with a masked or replaced token is not looked up, or it would give that token away."""
+    types = [getattr(token, "token_type", 0) for token in row.ids]
+    replaced = (getattr(token, "token_type", 0) for at, token in row.targets.items() if token != row.ids[at])
+    hidden = set(map(_name_in, replaced))
+    return [0 if _name_in(each) in hidden else each for each in types] if hidden else types
+
+
+def _name_in(token_type: int) -> int:
+    return (token_type // SEGMENTS - 1) // 2
+
+
 class EntityEncoder(Encoder):
     """Without `finds_entities`, it reads rows as if they had none."""
 
@@ -44,9 +56,7 @@ class EntityEncoder(Encoder):
 
     def inputs_for(self, rows: Sequence[Row]) -> dict[str, torch.Tensor]:
         inputs = super().inputs_for(rows)
-        # A masked token keeps its mark, as under a stock collator, so that the model drops all of its mention.
-        tokens = ((row.targets.get(at, token) for at, token in enumerate(row.ids)) for row in rows)
-        types = pad_rows([[getattr(token, "token_type", 0) for token in row] for row in tokens], 0)
+        types = pad_rows(list(map(_types_of, rows)), 0)
         return {**inputs, "token_type_ids": types.to(inputs["input_ids"].device) * self.finds_entities}
 
     def _logits(self, inputs: dict[str, torch.Tensor], places: torch.Tensor) -> torch.Tensor:

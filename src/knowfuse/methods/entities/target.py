@@ -97,7 +97,7 @@ class CarryingModel:
         if "entity_vectors" in read:
             encoded["entity_vectors"] = self._entity_vectors(texts)
         if "relation_vectors" in read:
-            encoded["relation_vectors"] = texts.of_relations(self.carried.relations)
+            encoded["relation_vectors"] = texts.of_texts(self.carried.relations)
         if "mention_vectors" in read:
             vectors, entities = texts.of_mentions(material.trained.passages, args.mentions_per_entity)
             if not len(entities):
@@ -115,9 +115,12 @@ class CarryingModel:
             return texts.of_entities(knowledge.stand_ins.tolist())
         rows = knowledge.vector_rows[knowledge.stand_ins]
         given, is_known = torch.as_tensor(knowledge.vectors.matrix[rows]), rows != MISSING
-        if lacking := np.count_nonzero(~is_known):
-            logger.warning(f"{lacking:,} of {len(rows):,} entities have no vector, and get one from their text.")
-        return texts.filled_in(unit(given - given[is_known].mean(0)), is_known, were_encoded=False)
+        vectors = unit(given - given[is_known].mean(0))
+        if lacking := np.flatnonzero(~is_known).tolist():
+            logger.warning(f"{len(lacking):,} of {len(rows):,} entities have no vector, and get one from their text.")
+            wanted = list(map(self.carried.described_name, lacking))
+            vectors[lacking] = texts.placed(wanted, np.flatnonzero(is_known), vectors, were_encoded=False)
+        return vectors
 
     def _add_side_adapter(self) -> None:
         config, args, bert = self.config, self.args, self.backbone.model.bert

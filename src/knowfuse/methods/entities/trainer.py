@@ -14,6 +14,7 @@ from .config import EntitiesConfig
 from .fact_lookup import FactLookup
 from .knowledge import KnowledgeWithVectors, VectorOptions
 from .marking import MarkingSpeller
+from .names import count_unreachable
 from .target import CarryingModel
 
 
@@ -97,24 +98,29 @@ class EntitiesTrainer(ObjectivesTrainer):
         return optimizer
 
     def measure_before(self) -> dict[str, np.ndarray]:
-        """The backbone, and not the untrained mechanisms."""
-        return self._measure_without_lookup() if getattr(self.target, "is_new", False) else self.measure()
+        """The backbone, and not the untrained mechanisms. But only a memory can be asked for a fact."""
+        hits = self._measure_without_lookup() if getattr(self.target, "is_new", False) else {}
+        return hits | self.measure(self.probes.keys() - hits.keys())
 
     def findings(self, before: dict[str, np.ndarray], after: dict[str, np.ndarray]) -> dict[str, Any]:
         """Heads train too, so only `without_lookup` shows what the knowledge adds."""
         findings = super().findings(before, after)
-        for name, hits in self._measure_without_lookup().items() if self.holds_text else ():
-            findings["objectives"][name]["probe"]["without_lookup"] = float(hits.mean()) if len(hits) else None
+        if self.holds_text:
+            hits = self._measure_without_lookup()
+            for name, each in findings["objectives"].items():
+                each["probe"]["without_lookup"] = float(hits[name].mean()) if len(hits.get(name, ())) else None
         return findings
 
     def _measure_without_lookup(self) -> dict[str, np.ndarray]:
         self.target.encoder.finds_entities = False
         try:
-            return self.measure()
+            return self.measure(self.probes.keys() - {FactLookup.name})
         finally:
             self.target.encoder.finds_entities = True
 
     def outline(self) -> dict[str, Any]:
-        tables = getattr(self.backbone.tokenizer, "tables", None)
-        carried = {"entities": len(tables["ids"]), "facts": len(tables["facts"][0])} if tables else None
-        return {**super().outline(), "carried": carried}
+        if not self.holds_text:
+            return super().outline()
+        tables = self.backbone.tokenizer.tables
+        sizes = {"entities": len(tables["ids"]), "facts": len(tables["facts"][0])}
+        return {**super().outline(), "carried": {**sizes, "unreachable": count_unreachable(tables)}}

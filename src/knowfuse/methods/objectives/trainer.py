@@ -153,11 +153,11 @@ class ObjectivesTrainer(InfusionTrainer):
     def measure_before(self) -> dict[str, np.ndarray]:
         return self.measure()
 
-    def measure(self) -> dict[str, np.ndarray]:
-        """The hits of each objective's probe."""
+    def measure(self, names: Iterable[str] | None = None) -> dict[str, np.ndarray]:
+        """The hits of each objective's probe, or of these."""
         encoder, size = self.model.eval().encoder, self.args.per_device_eval_batch_size
         with self.accelerator.autocast():
-            return {name: probe.run(encoder, size) for name, probe in self.probes.items()}
+            return {name: self.probes[name].run(encoder, size) for name in (self.probes if names is None else names)}
 
     def write_model(self, folder: Path, state_dict: Any) -> None:
         self.target.write(folder)
