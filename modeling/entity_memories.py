@@ -111,8 +111,9 @@ class FactMemory(Mechanism):
 
     def __init__(self, config: Any) -> None:
         super().__init__(config)
-        self.project, self.attention = Projection(config), RowAttention(config)
-        self.of_mention = nn.Linear(config.hidden_size, config.hidden_size, bias=False)
+        size, self.project, self.attention = config.hidden_size, Projection(config), RowAttention(config)
+        self.of_wording = nn.Sequential(nn.Linear(2 * size, size), nn.GELU(), nn.Linear(size, size))
+        self.of_mention = nn.Linear(size, size, bias=False)
 
     def update(self, states: torch.Tensor, reading: Reading) -> torch.Tensor:
         store = reading.store
@@ -122,7 +123,7 @@ class FactMemory(Mechanism):
         offered = self.of_mention(standard(reading.pool(states)))[mentions]
         offered = offered + store["relation_vectors"][store["facts"][facts, RELATION]]
         priors = reading.by_row(reading.weights.flatten()[candidates].float().clamp(min=1e-9).log(), rows)
-        logits = self.attention.logits(states, offered, rows, reading) + functional.pad(priors, (1, 0))[:, None]
+        logits = self.attention.logits(self._queries(states, reading), offered, rows, reading) + functional.pad(priors, (1, 0))[:, None]
         # A row asks at its first mask or, with none, at `[CLS]`.
         asking = logits[torch.arange(len(logits), device=rows.device), reading.is_mask.int().argmax(1)]
         reading.fact_scores = FactScores(asking, reading.by_row(facts, rows, NONE))
@@ -132,6 +133,11 @@ class FactMemory(Mechanism):
             reading.used_facts(self.name, read, weights[owners], mentions[owners])
         values = reading.by_row(self.project(_mean_tails(keys, reading)), rows)
         return logits.softmax(-1)[..., 1:].to(values.dtype) @ values
+
+    def _queries(self, states: torch.Tensor, reading: Reading) -> torch.Tensor:
+        """A frozen backbone's state at a mask says little about the relation, which the words around the names do."""
+        around = shares(reading.is_real & (reading.of_token == NONE)).to(states.dtype)[:, None] @ states
+        return self.of_wording(torch.cat([standard(states), standard(around).expand_as(states)], -1))
 
 
 def _mean_tails(keys: torch.Tensor, reading: Reading) -> torch.Tensor:
