@@ -123,7 +123,10 @@ class FactMemory(Mechanism):
         offered = self.of_mention(standard(reading.pool(states)))[mentions]
         offered = offered + store["relation_vectors"][store["facts"][facts, RELATION]]
         priors = reading.by_row(reading.weights.flatten()[candidates].float().clamp(min=1e-9).log(), rows)
-        logits = self.attention.logits(self._queries(states, reading), offered, rows, reading) + functional.pad(priors, (1, 0))[:, None]
+        logits = (
+            self.attention.logits(self._queries(states, reading), offered, rows, reading)
+            + functional.pad(priors, (1, 0))[:, None]
+        )
         # A row asks at its first mask or, with none, at `[CLS]`.
         asking = logits[torch.arange(len(logits), device=rows.device), reading.is_mask.int().argmax(1)]
         reading.fact_scores = FactScores(asking, reading.by_row(facts, rows, NONE))

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, compress, count
-from typing import Any
+from collections.abc import Sequence
+from itertools import accumulate, count
 
 # A text's code has these two bits, and above them its number as a name, plus one.
 _GOES_ON, _IS_ACRONYM, _FLAGS = 1, 2, 2
@@ -13,7 +12,8 @@ _GOES_ON, _IS_ACRONYM, _FLAGS = 1, 2, 2
 
 def piece_pattern(word_characters: str) -> re.Pattern[str]:
     """A piece is a word or any other character, with the space before it. A name is a run of whole pieces."""
-    return re.compile(rf"\s*(?:[{word_characters}]+|\S)")
+    # The first branch is only a short cut.
+    return re.compile(rf"[^\s{word_characters}]|\s*(?:[{word_characters}]+|\S)")
 
 
 class NameFinder:
@@ -42,30 +42,29 @@ class NameFinder:
             for text in texts:
                 codes[text] = codes.get(text, 0) | flag
 
-    def find(self, text: str) -> Iterator[tuple[int, int, int]]:
+    def find(self, text: str) -> list[tuple[int, int, int]]:
         """Each mention's first character, the one after its last, and its name's number."""
         pieces, code_of = self._pieces.findall(text.translate(self._folds).rstrip()), self._codes.get
-        words, ends = list(map(str.lstrip, pieces)), list(accumulate(map(len, pieces)))
-        codes: list[Any] = list(map(code_of, words))
+        ends, found, first, stop = list(accumulate(map(len, pieces))), [], 0, len(pieces)
         # No name goes on with this.
         pieces.append(" ")
-        free_from = 0
-        for first in compress(count(), codes):
-            if first < free_from:
-                continue
-            key, code, after = words[first], codes[first], first + 1
-            start = ends[first] - len(key)
+        while first < stop:
+            key, name = pieces[first].lstrip(), 0
+            first = after = first + 1
+            code = code_of(key)
             while code:
-                if code & _IS_ACRONYM and text[start : ends[after - 1]].isupper():
-                    name, free_from = self._acronyms[key], after
+                if code & _IS_ACRONYM and text[ends[after - 1] - len(key) : ends[after - 1]].isupper():
+                    name, first, longest = self._acronyms[key] + 1, after, key
                 elif code >> _FLAGS:
-                    name, free_from = (code >> _FLAGS) - 1, after
+                    name, first, longest = code >> _FLAGS, after, key
                 if not code & _GOES_ON:
                     break
                 key += pieces[after]
-                code, after = code_of(key), after + 1
-            if free_from > first:
-                yield start, ends[free_from - 1], name
+                code = code_of(key)
+                after += 1
+            if name:
+                found.append((ends[first - 1] - len(longest), ends[first - 1], name - 1))
+        return found
 
     def joined(self, words: Sequence[str]) -> tuple[str, list[int]]:
         """The text that was probably split into these words, and where each of them starts in it."""

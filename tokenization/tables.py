@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -39,33 +40,34 @@ class TokenizerWithTables(PreTrainedTokenizerFast):
 class TokenizerThatAmends(TokenizerWithTables):
     """For a subclass that changes what the backbone's tokenizer gives, by the text."""
 
-    def amend(self, encoded: Any, row_texts: Iterable[Sequence[Any]]) -> None:
-        """In place. Each row has one text or two, and a text may be a list of words."""
+    def amended(self, encode: Callable[[], Any], samples: Sequence[Sequence[Any]]) -> Any:
+        """`encode` runs the backbone's tokenizer. A sample has one text or two, and a text may be a list of words."""
         raise NotImplementedError
 
     @staticmethod
-    def rows_of(encoded: Any, field: str) -> Any:
+    def rows_of(encoded: Any, field: str, samples: Sequence[Any]) -> Iterable[tuple[Any, Any, Any]]:
+        """Each row of a field, for changing in place, with its `Encoding` and its sample."""
         rows = encoded[field]
-        return [rows] if isinstance(rows, list) and not (rows and isinstance(rows[0], list)) else rows
+        rows = [rows] if isinstance(rows, list) and not (rows and isinstance(rows[0], list)) else rows
+        of_rows = map(samples.__getitem__, encoded.get("overflow_to_sample_mapping", range(len(samples))))
+        return zip(rows, encoded.encodings, of_rows, strict=True)
 
     def _encode_plus(self, text: Any, text_pair: Any = None, **kwargs: Any) -> Any:
-        encoded = super()._encode_plus(text, text_pair, **kwargs)
-        if hasattr(super(), "_batch_encode_plus"):
-            return encoded
+        encode = partial(super()._encode_plus, text, text_pair, **kwargs)
+        if hasattr(super(), "_batch_encode_plus") or not isinstance(text, str | list | tuple):
+            return encode()
         if _is_one_text(text, kwargs):
-            return self._amended(encoded, [(text, text_pair) if text_pair else text], kwargs)
-        return self._amended(encoded, text if text_pair is None else list(zip(text, text_pair, strict=True)), kwargs)
+            return self.amended(encode, [(text, text_pair) if text_pair else (text,)])
+        return self.amended(encode, _samples(text if text_pair is None else zip(text, text_pair, strict=False), kwargs))
 
     def _batch_encode_plus(self, batch_text_or_text_pairs: Any, **kwargs: Any) -> Any:
         """Only transformers 4 has this, and every text passes through it."""
-        encoded = super()._batch_encode_plus(batch_text_or_text_pairs, **kwargs)
-        return self._amended(encoded, batch_text_or_text_pairs, kwargs)
+        encode = partial(super()._batch_encode_plus, batch_text_or_text_pairs, **kwargs)
+        return self.amended(encode, _samples(batch_text_or_text_pairs, kwargs))
 
-    def _amended(self, encoded: Any, samples: Sequence[Any], settings: dict[str, Any]) -> Any:
-        if encoded.encodings:
-            of_rows = map(samples.__getitem__, encoded.get("overflow_to_sample_mapping", range(len(samples))))
-            self.amend(encoded, ([each] if _is_one_text(each, settings) else each for each in of_rows))
-        return encoded
+
+def _samples(batch: Iterable[Any], settings: dict[str, Any]) -> list[Sequence[Any]]:
+    return [each if isinstance(each, list | tuple) and not _is_one_text(each, settings) else (each,) for each in batch]
 
 
 def _is_one_text(given: Any, settings: dict[str, Any]) -> bool:

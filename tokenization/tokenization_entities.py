@@ -1,7 +1,8 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +13,8 @@ from .tables import TokenizerThatAmends
 
 # A token's type is its segment, 0 or 1, plus this times its mark. `entity_reading.py` takes the two apart.
 SEGMENTS = 2
+# Characters in one call.
+_WORTH_A_THREAD = 2000
 
 
 class EntityTokenizer(TokenizerThatAmends):
@@ -50,24 +53,35 @@ class EntityTokenizer(TokenizerThatAmends):
     def finder(self) -> NameFinder:
         return NameFinder(**self.tables["finder"])
 
-    def amend(self, encoded: Any, row_texts: Iterable[Sequence[Any]]) -> None:
-        if not self.tables.get("names") or "token_type_ids" not in encoded:
-            return
-        rows, found = self.rows_of(encoded, "token_type_ids"), dict[str, Any]()
-        for row, encoding, texts in zip(rows, encoded.encodings, row_texts, strict=True):
-            types = row if isinstance(row, list) else row.tolist()
-            for sequence, text in enumerate(texts):
-                offsets = None
-                if not isinstance(text, str):
-                    text, offsets = self._as_one_text(text, encoding, sequence)
-                # The windows of a long text share its mentions.
-                if (mentions := found.get(text)) is None:
-                    mentions = found[text] = list(self.finder.find(text))
-                if mentions and sequence in (sequences := encoding.sequence_ids):
-                    first = sequences.index(sequence)
-                    mark(types, mentions, offsets or encoding.offsets, first, first + sequences.count(sequence))
-            if types is not row:
-                row[:] = torch.tensor(types)
+    def amended(self, encode: Callable[[], Any], samples: Sequence[Sequence[Any]]) -> Any:
+        if not self.tables.get("names"):
+            return encode()
+        plain, find = [text for texts in samples for text in texts if isinstance(text, str)], self.finder.find
+        if sum(map(len, plain)) < _WORTH_A_THREAD:
+            encoded, found = encode(), {text: find(text) for text in plain}
+        else:
+            # The backbone's tokenizer leaves Python idle while it works.
+            with ThreadPoolExecutor(1) as thread:
+                encoding, found = thread.submit(encode), {text: find(text) for text in plain}
+            encoded = encoding.result()
+        if "token_type_ids" in encoded:
+            for row, encoding, texts in self.rows_of(encoded, "token_type_ids", samples):
+                self._mark_row(row, encoding, texts, found)
+        return encoded
+
+    def _mark_row(self, row: Any, encoding: Any, texts: Sequence[Any], found: dict[str, Any]) -> None:
+        types, sequences = row if isinstance(row, list) else row.tolist(), encoding.sequence_ids
+        for sequence, text in enumerate(texts):
+            if isinstance(text, str):
+                mentions, offsets = found[text], encoding.offsets
+            else:
+                text, offsets = self._as_one_text(text, encoding, sequence)
+                mentions = self.finder.find(text)
+            if mentions and sequence in sequences:
+                first = sequences.index(sequence)
+                mark(types, mentions, offsets, first, first + sequences.count(sequence))
+        if types is not row:
+            row[:] = torch.tensor(types)
 
     def _as_one_text(self, words: Sequence[str], encoding: Any, sequence: int) -> tuple[str, list[tuple[int, int]]]:
         text, starts = self.finder.joined(words)
@@ -81,9 +95,10 @@ def mark(types: list[int], mentions: Iterable[tuple[int, int, int]], offsets: li
     for start, end, name in mentions:
         first = bisect_left(offsets, (start,), free, stop)
         # In a script without spaces, a name may begin inside a token.
-        if first > free and offsets[first - 1][1] > start:
-            first -= 1
-        free = first
+        free = first - 1 if first > free and offsets[first - 1][1] > start else first
+        token_type = SEGMENTS * (2 * name + 1)
+        going_on = token_type + SEGMENTS
         while free < stop and offsets[free][0] < end:
-            types[free] += SEGMENTS * (2 * name + 1 + (free > first))
+            types[free] += token_type
+            token_type = going_on
             free += 1

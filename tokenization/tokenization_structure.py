@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -66,10 +66,10 @@ class StructureTokenizer(TokenizerThatAmends):
             return super()._decode(ids, skip_special_tokens, clean_up_tokenization_spaces, **kwargs)
         return self.convert_tokens_to_string(self.convert_ids_to_tokens(ids, skip_special_tokens))
 
-    def amend(self, encoded: Any, row_texts: Iterable[Sequence[Any]]) -> None:
+    def amended(self, encode: Callable[[], Any], samples: Sequence[Sequence[Any]]) -> Any:
         """Give each `[UNK]` that stands for one character of the table that character's id."""
-        unknown, rows = self.unk_token_id, self.rows_of(encoded, "input_ids")
-        for row, encoding, texts in zip(rows, encoded.encodings, row_texts, strict=True):
+        unknown, encoded = self.unk_token_id, encode()
+        for row, encoding, texts in self.rows_of(encoded, "input_ids", samples):
             ids, at = encoding.ids, -1
             for _ in range(ids.count(unknown)):
                 at = ids.index(unknown, at + 1)
@@ -78,3 +78,4 @@ class StructureTokenizer(TokenizerThatAmends):
                 token = unicodedata.normalize("NFKC", token) if _LOOK_ALIKE.fullmatch(token) else token
                 if token in self.tables.get("structures", ()):
                     row[at] = self._convert_token_to_id_with_added_voc(token)
+        return encoded

@@ -159,6 +159,13 @@ def test_tensors_collators_and_copies_keep_the_marks(tokenizer, kind):
     assert tokenizer(texts[1], return_tensors=kind)["token_type_ids"].tolist() == expected[1:]
 
 
+def test_a_large_batch_is_marked_as_its_texts_are_and_a_wrong_one_gets_the_stock_error(tokenizer):
+    texts = [f"{'the ' * at}hay fever" for at in range(99)]
+    assert tokenizer(texts)["token_type_ids"] == [tokenizer(text)["token_type_ids"] for text in texts]
+    with pytest.raises(ValueError, match="batch length"):
+        tokenizer(texts, texts[1:])
+
+
 def test_training_marks_as_the_tokenizer_does(tokenizer):
     text, spell = "Hay-fever, 苹果 and a BAT in a bat", MarkingSpeller(tokenizer, 32)
     for ids in (spell(text), pickle.loads(pickle.dumps(spell.tokens(text).ids))):

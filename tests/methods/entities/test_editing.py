@@ -178,7 +178,10 @@ def test_a_fine_tuned_model_keeps_its_head_and_its_card_drops_the_old_scores(mak
         ({"change": rows_of([("flu", "cures", "cash")])}, r"no relation 'cures' \(it has: notice; treat\)"),
         ({"change": rows_of([("river", "treat", "cash")])}, "nothing to change for 'river"),
         ({"add": rows_of([("bank", "treat", "flu")])}, "give one of their ids: 'bank 1', 'bank 2'"),
-        ({"add": [{"id": "later", "name": "later", "description": "not now"}]}, "has another description; give it to --change"),
+        (
+            {"add": [{"id": "later", "name": "later", "description": "not now"}]},
+            "has another description; give it to --change",
+        ),
         ({"add": rows_of([("flu", "notice", "fever")])}, "holds all of that already"),
         (
             {
