@@ -113,6 +113,7 @@ class FactMemory(Mechanism):
         super().__init__(config)
         size, self.project, self.attention = config.hidden_size, Projection(config), RowAttention(config)
         self.of_wording = nn.Sequential(nn.Linear(2 * size, size), nn.GELU(), nn.Linear(size, size))
+        self.telling = nn.Linear(size, 1, bias=False)
         self.of_mention = nn.Linear(size, size, bias=False)
 
     def update(self, states: torch.Tensor, reading: Reading) -> torch.Tensor:
@@ -139,8 +140,10 @@ class FactMemory(Mechanism):
 
     def _queries(self, states: torch.Tensor, reading: Reading) -> torch.Tensor:
         """A frozen backbone's state at a mask says little about the relation, which the words around the names do."""
-        around = shares(reading.is_real & (reading.of_token == NONE)).to(states.dtype)[:, None] @ states
-        return self.of_wording(torch.cat([standard(states), standard(around).expand_as(states)], -1))
+        states, is_around = standard(states), reading.is_real & (reading.of_token == NONE)
+        telling = self.telling(states)[..., 0]
+        weights = telling.masked_fill(~is_around, torch.finfo(telling.dtype).min).softmax(-1).to(states.dtype)
+        return self.of_wording(torch.cat([states, standard(weights[:, None] @ states).expand_as(states)], -1))
 
 
 def _mean_tails(keys: torch.Tensor, reading: Reading) -> torch.Tensor:

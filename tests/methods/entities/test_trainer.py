@@ -34,12 +34,10 @@ def test_a_question_has_its_mask_at_the_tail_and_means_all_relations_that_are_wo
         trainer.probes["fact_lookup"].objective,
         trainer.processing_class.tables["names"].index(rows[0]["head"]),
     )
-    short, turned = (lookup._asking(head, 0, style) for style in (1, 2))
-    tokens = [
-        " ".join(trainer.processing_class.convert_ids_to_tokens(each.rows[0].ids[1:-1])) for each in (short, turned)
-    ]
+    short, turned = (lookup._sentence(head, 0, style) for style in (1, 2))
+    tokens = [" ".join(trainer.processing_class.convert_ids_to_tokens(each[0])) for each in (short, turned)]
     assert tokens == ["today toe disease treat [MASK] .", "[MASK] and today toe disease ?"]
-    assert (short.given, turned.given) == ((head, [0, 1]), (head, [0]))
+    assert (short[1], turned[1]) == ([0, 1], [0])
 
 
 def test_a_name_with_a_replaced_token_is_not_looked_up_in_training(make_entities_trainer):

@@ -17,6 +17,8 @@ from ..objectives.objective import Example, Objective, rows_of
 
 # The shares of questions with any of the graph's relations, and with a random word in place of one.
 ANY_RELATION, NONSENSE = 0.2, 0.1
+# This share stands among random words, so that a longer question still finds its fact.
+PADDED, MOST_PADDING = 0.5, 8
 _GAP = "\0"
 
 
@@ -46,25 +48,36 @@ class FactLookup(Objective, listed=False):
 
     def example(self, item: np.ndarray, random: Random) -> Example | None:
         (head, relation, _), spell, draw = item.tolist(), self.material.spell, random.random()
+
+        def any_words(least: int, most: int) -> list[int]:
+            return [random.randrange(spell.size) for _ in range(random.randint(least, most))]
+
         if draw < NONSENSE:
-            words = [random.randrange(spell.size) for _ in range(random.randint(1, 2))]
-            ids = [*spell(self.material.knowledge.name(head)), *words, spell.mask, *spell(".")]
-            return Example([spell.row(ids)], given=(head, []))
-        relation = random.randrange(len(self.wordings[0])) if draw < NONSENSE + ANY_RELATION else relation
-        return self._asking(head, relation, random.randrange(len(self.wordings)))
+            ids = [*spell(self.material.knowledge.name(head)), *any_words(1, 2), spell.mask, *spell(".")]
+            meant = list[int]()
+        else:
+            relation = random.randrange(len(self.wordings[0])) if draw < NONSENSE + ANY_RELATION else relation
+            ids, meant = self._sentence(head, relation, random.randrange(len(self.wordings)))
+        if random.random() < PADDED:
+            ids = [*any_words(0, MOST_PADDING), *ids, *any_words(0, MOST_PADDING)]
+        return self._example(ids, head, meant)
 
     def question(self, item: np.ndarray, random: Random) -> Example | None:
-        return self._asking(int(item[HEAD]), int(item[RELATION]), -1 if self.material.args.templates else 0)
+        ids, meant = self._sentence(int(item[HEAD]), int(item[RELATION]), -1 if self.material.args.templates else 0)
+        return self._example(ids, int(item[HEAD]), meant)
 
-    def _asking(self, head: int, relation: int, style: int) -> Example | None:
-        """`given` is the head, and all relations that are worded so."""
+    def _example(self, ids: list[int], head: int, meant: list[int]) -> Example | None:
+        fits = len(ids) < self.material.longest_row
+        return Example([self.material.spell.row(ids)], given=(head, meant)) if fits else None
+
+    def _sentence(self, head: int, relation: int, style: int) -> tuple[list[int], list[int]]:
+        """Its tokens, and all relations that are worded so."""
         spell, wordings, name = self.material.spell, self.wordings[style], self.material.knowledge.name(head)
         first, middle, last = wordings[relation].split(_GAP)
         is_turned = self.tail_is_first[style][relation]
         before, after = (first, middle + name + last) if is_turned else (first + name + middle, last)
         ids = [*spell.tokens(before).ids, spell.mask, *spell.tokens(after).ids]
-        meant = [at for at, each in enumerate(wordings) if each == wordings[relation]]
-        return Example([spell.row(ids)], given=(head, meant)) if len(ids) < self.material.longest_row else None
+        return ids, [at for at, each in enumerate(wordings) if each == wordings[relation]]
 
     def losses(self, encoder: Encoder, examples: Sequence[Example]) -> torch.Tensor:
         logits, is_right = self._read(encoder, examples)
