@@ -9,6 +9,8 @@ import torch
 
 from .entity_reading import Use
 
+LEAST_SCORE = 0.01
+
 
 class TellsItsKnowledge:
     """For a model whose `bert` takes `output_knowledge`."""
@@ -23,7 +25,7 @@ class TellsItsKnowledge:
             {'head': 'aspirin', 'relation': 'treats', 'tail': 'headache'}
         """
         tuned = getattr(self.bert.config, "knowfuse_task", {}).get("max_length")
-        encoded, uses = self._read(tokenizer, text, pair, truncation=True, max_length=tuned or self._longest)
+        encoded, uses = self._read(tokenizer, _text(text), pair, truncation=True, max_length=tuned or self._longest)
         # Entries of a memory may be of one entity.
         weights: dict[Any, float] = defaultdict(float)
         for use in uses:
@@ -39,6 +41,7 @@ class TellsItsKnowledge:
                     "end": end,
                     "mechanism": use.mechanism,
                     "entity": tokenizer.entity(use.entity),
+                    "description": tokenizer.tables["descriptions"][use.entity],
                     "fact": None if use.fact is None else tokenizer.fact(use.fact),
                     "weight": weight,
                 }
@@ -48,27 +51,30 @@ class TellsItsKnowledge:
     def answer(self, tokenizer: Any, question: str, top_k: int = 5) -> list[dict[str, Any]]:
         """The entities that the fact memory puts at the question's `[MASK]`, or after it.
 
-        A score is the probability that the question means a head and relation with that tail, so all tails of one have
-        the same. If the model more likely has no such fact, there are no answers.
+        An answer has the `head` and `relation` that the model took the question for, and as its `score` how sure it is
+        of those. If it more likely has no such fact, there are no answers.
 
         Example:
             >>> model.answer(tokenizer, "aspirin treats [MASK].")
-            [{'id': 'headache', 'name': 'headache', 'score': 0.99}]
+            [{'id': 'headache', 'name': 'headache', 'head': 'aspirin', 'relation': 'treats', 'score': 0.99}]
         """
         if "fact_memory" not in self.bert.config.mechanisms:
             raise ValueError("only a model with the mechanism fact_memory answers questions")
-        if (masks := question.count(tokenizer.mask_token)) > 1:
+        if (masks := _text(question).count(tokenizer.mask_token)) > 1:
             raise ValueError(f"the question has {masks} masks; ask for one entity, with one {tokenizer.mask_token}")
         _, uses = self._read(tokenizer, question if masks else f"{question} {tokenizer.mask_token}")
-        keys, scores = defaultdict(list), Counter[Any]()
         _, relations, tails = tokenizer.tables["facts"]
+        weights, facts = Counter[Any](), defaultdict[Any, dict[Any, None]](dict)
         for use in (each for each in uses if each.mechanism == "fact_memory"):
-            keys[use.start, use.entity, relations[use.fact]].append(use)
-        for shares in keys.values():
-            scores.update({tails[use.fact]: use.weight * len(shares) for use in shares})
-        if sum(use.weight for shares in keys.values() for use in shares) < 0.5:
+            weights[key := (use.entity, relations[use.fact])] += use.weight
+            facts[key][use.fact] = None
+        if sum(weights.values()) < 0.5:
             return []
-        return [{**tokenizer.entity(entity), "score": score} for entity, score in scores.most_common(top_k)]
+        ranked = [(fact, score) for key, score in weights.most_common() if score >= LEAST_SCORE for fact in facts[key]]
+        return [
+            {**tokenizer.entity(tails[fact]), **_asked(tokenizer.fact(fact)), "score": score}
+            for fact, score in ranked[:top_k]
+        ]
 
     @property
     def _longest(self) -> int:
@@ -80,3 +86,13 @@ class TellsItsKnowledge:
         if (length := encoded["input_ids"].shape[1]) > self._longest:
             raise ValueError(f"the text has {length} tokens, and the model takes {self._longest}")
         return encoded, self.bert(**encoded.to(self.bert.device), output_knowledge=True, return_dict=True).knowledge
+
+
+def _text(given: str) -> str:
+    if not isinstance(given, str):
+        raise TypeError(f"expected one text, and got a {type(given).__name__}")
+    return given
+
+
+def _asked(fact: dict[str, str]) -> dict[str, str]:
+    return {"head": fact["head"], "relation": fact["relation"]}

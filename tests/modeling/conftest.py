@@ -14,9 +14,9 @@ def run(request, tiny_bert, tmp_path_factory):
     trainer = family.trainer(tiny_bert, folder)
     trainer.infuse()
     if family.method == "adapter_fusion":
-        stir(trainer.model).save_pretrained(folder)
+        stir(trainer.backbone.model).save_pretrained(folder)
     inputs = trainer.processing_class(TEXTS, padding=True, return_tensors="pt")
-    states = trainer.model.eval()(**inputs).last_hidden_state.detach()
+    states = trainer.backbone.model.eval()(**inputs).last_hidden_state.detach()
     return SimpleNamespace(
         name=request.param, family=family, folder=folder, trainer=trainer, inputs=inputs, states=states
     )

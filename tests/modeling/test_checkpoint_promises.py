@@ -52,7 +52,7 @@ def test_1_automodel_loads_it_whole_without_knowfuse(run, stranger):
 def test_1_its_pipeline_works_from_the_checkpoint_alone(run, stranger):
     if not run.family.task:
         pytest.skip("it has no pipeline of its own before fine-tuning")
-    expected = knowfuse.LongAnswerPipeline(run.trainer.model, run.trainer.processing_class, device="cpu")(
+    expected = knowfuse.LongAnswerPipeline(run.trainer.backbone.model, run.trainer.processing_class, device="cpu")(
         run.family.query
     )
     assert stranger["answers"].keys() == stranger["answers_resaved"].keys() == expected.keys()
@@ -63,8 +63,8 @@ def test_1_its_pipeline_works_from_the_checkpoint_alone(run, stranger):
 
 
 def test_2_the_first_output_is_the_hidden_states(run, stranger):
-    assert next(iter(run.trainer.model(**run.inputs))) == "last_hidden_state"
-    same(run.trainer.model(**run.inputs, return_dict=False)[0], run.states)
+    assert next(iter(run.trainer.backbone.model(**run.inputs))) == "last_hidden_state"
+    same(run.trainer.backbone.model(**run.inputs, return_dict=False)[0], run.states)
     same(stranger["features"], run.states[:1])
 
 

@@ -37,7 +37,7 @@ def write(target, scratch):
     for name, family in FAMILIES.items():
         trainer = family.trainer(backbone, scratch / name, learning_rate=1e-2)
         trainer.infuse()
-        samples.stir(trainer.model).save_pretrained(scratch / name)
+        samples.stir(trainer.backbone.model).save_pretrained(scratch / name)
     settings = knowfuse.FinetuneConfig(str(scratch / "tuned"), max_steps=5, learning_rate=1e-2)
     knowfuse.FinetuneTrainer(scratch / "adapter_fusion", settings, samples.QUESTIONS).finetune()
     config = knowfuse.ComparisonConfig(str(scratch / "compared"), "long_answer", ["shuffled"], seeds=[1, 2])

@@ -10,6 +10,8 @@ from ..errors import InputError
 from ..knowledge.records import label_of
 from .display import print_json, print_table, say
 
+SHOWN_LENGTH = 60
+
 
 def answer(flags: argparse.Namespace) -> None:
     """By the fact memory."""
@@ -27,9 +29,13 @@ def answer(flags: argparse.Namespace) -> None:
     if flags.json:
         print_json({"text": question, "answers": answers})
     elif answers:
-        print_table(["answer", "probability"], ([each["name"], f"{each['score']:.3f}"] for each in answers), 1)
+        rows = ([each["name"], f"{each['head']} | {each['relation']}", f"{each['score']:.3f}"] for each in answers)
+        print_table(["answer", "taking the question for", "with probability"], rows, numbers_from=2)
+    elif tokenizer.find_entities(question):
+        say("The model found no such fact. It knows a relation only in the graph's words, or in those of --templates;")
+        say("`knowfuse explain` with the same --text lists the facts that it has.")
     else:
-        say("The model has no such fact." if tokenizer.find_entities(question) else "The text names no known entity.")
+        say("The text names no known entity.")
 
 
 def explain(flags: argparse.Namespace) -> None:
@@ -46,12 +52,20 @@ def explain(flags: argparse.Namespace) -> None:
         used, lambda each: (each["start"], each["mention"], each["mechanism"])
     ):
         uses = list(group)
-        for each in uses[: flags.top_k]:
-            read = " | ".join(each["fact"].values()) if each["fact"] else each["entity"]["name"]
-            rows.append([mention, mechanism, read, f"{each['weight']:.3f}"])
+        rows += [[mention, mechanism, _in_words(each), f"{each['weight']:.3f}"] for each in uses[: flags.top_k]]
         if rest := uses[flags.top_k :]:
             rows.append([mention, mechanism, f"and {len(rest):,} more", f"{sum(each['weight'] for each in rest):.3f}"])
-    return print_table(["mention", "mechanism", "entity or fact", "weight"], rows, numbers_from=3)
+    print_table(["mention", "mechanism", "entity or fact", "weight"], rows, numbers_from=3)
+    if weights := [each["weight"] for each in used if each["mechanism"] == "fact_memory"]:
+        asking = "the mask" if tokenizer.mask_token in text else "[CLS], since the text has no mask"
+        say(f"The fact memory's weights are those of {asking}. It gave {max(0, 1 - sum(weights)):.3f} to no fact.")
+    return say("A weight says what was read, and not how much it changed the output.")
+
+
+def _in_words(use: dict[str, Any]) -> str:
+    if use["fact"]:
+        return " | ".join(use["fact"].values())
+    return ": ".join(filter(None, [use["entity"]["name"], (use["description"] or "")[:SHOWN_LENGTH]]))
 
 
 def _load(checkpoint: str) -> tuple[Any, Any]:

@@ -89,11 +89,12 @@ class _Pace:
     def _batch_seconds(self, size: int, length: int, trains: bool) -> float:
         def run() -> None:
             with torch.set_grad_enabled(trains), self.autocast():
-                states = self.encoder.train(trains)(input_ids=tokens)[0]
+                states = self.encoder.train(trains)(input_ids=tokens, **segments)[0]
             if trains:
                 states.float().mean().backward()
 
         tokens = torch.randint(5, min(100, self.encoder.config.vocab_size), (size, length), device=self.device)
+        segments = {"token_type_ids": 0 * tokens} if getattr(self.encoder.config, "mechanisms", None) else {}
         return self._steady(run)
 
     def _step(self) -> None:

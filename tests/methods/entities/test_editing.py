@@ -49,8 +49,8 @@ def test_the_edited_answers_change_and_no_other_answer_or_weight_does(facts_run,
 
 
 def test_every_mechanism_keeps_its_outputs_when_a_new_entity_comes_and_goes(with_all, tmp_path):
-    edit(with_all, tmp_path / "more", add=rows_of([("gout", "place", "toe")]))
-    assert ("gout", "place", "toe") in facts_used(*opened(tmp_path / "more"), "the gout")
+    edit(with_all, tmp_path / "more", add=rows_of([("gout", "treat", "toe")]))
+    assert ("gout", "treat", "toe") in facts_used(*opened(tmp_path / "more"), "the gout")
     edit(tmp_path / "more", tmp_path / "less", remove=[{"name": "gout"}, {"name": "toe"}])
     outputs = [
         model(**tokenizer("gout and flu at the bank", return_tensors="pt"))[0]
@@ -91,6 +91,15 @@ def test_a_new_fact_is_read_however_many_its_head_has(make_entities_trainer, tmp
     ).infuse()
     edit(trainer.args.output_dir, tmp_path, add=rows_of([("flu", "notice", "water")]))
     assert ("flu", "notice", "water") in facts_used(*opened(tmp_path), "flu")
+
+
+@pytest.mark.parametrize("settings", [{"mechanisms": "sentence_tree"}, {"mechanisms": "fusion", "neighbours": "text"}])
+def test_other_mechanisms_read_a_new_relation(make_entities_trainer, tmp_path, settings):
+    (trainer := make_entities_trainer(**settings)).infuse()
+    assert edit(trainer.args.output_dir, tmp_path, add=rows_of([("night", "follows", "mud")]))["new_relations"] == [
+        "follows"
+    ]
+    assert facts_used(*opened(tmp_path), "night") == [("night", "follows", "mud")]
 
 
 def test_new_facts_that_are_not_read_are_counted(make_entities_trainer, tmp_path):
@@ -176,6 +185,7 @@ def test_a_fine_tuned_model_keeps_its_head_and_its_card_drops_the_old_scores(mak
         ({"remove": rows_of([("flu", "notice", "flu")])}, r"has no fact 'flu \| notice \| flu'"),
         ({"remove": rows_of([("flue", "notice", "flu")])}, "has no entity 'flue'"),
         ({"change": rows_of([("flu", "cures", "cash")])}, r"no relation 'cures' \(it has: notice; treat\)"),
+        ({"add": rows_of([("flu", "treats", "cash")])}, "For a new relation, infuse the whole graph again"),
         ({"change": rows_of([("river", "treat", "cash")])}, "nothing to change for 'river"),
         ({"add": rows_of([("bank", "treat", "flu")])}, "give one of their ids: 'bank 1', 'bank 2'"),
         (

@@ -21,7 +21,10 @@ def test_the_memory_finds_facts_that_training_never_asked_about(facts_run):
 
 def test_it_answers_and_says_when_it_has_no_such_fact(facts_run):
     model, tokenizer = parts_of(facts_run)
-    assert model.answer(tokenizer, "today toe disease treat [MASK].")[0]["name"] == "mud"
+    best = model.answer(tokenizer, "today toe disease treat [MASK].")[0]
+    assert (best["head"], best["relation"], best["name"]) == ("today toe disease", "treat", "mud")
+    with pytest.raises(TypeError, match="one text"):
+        model.answer(tokenizer, ["today mud notice", "later mud notice"])
     both = {each["name"]: each["score"] for each in model.answer(tokenizer, "later mud notice [MASK].")}
     assert both.keys() == {"night", "toe fever"} and min(both.values()) > 0.5
     assert model.answer(tokenizer, "later mud treat [MASK].") == model.answer(tokenizer, "cave treat") == []
@@ -140,6 +143,7 @@ def test_knowledge_that_a_checkpoint_carries_is_never_replaced(make_entities_tra
         ({"mechanisms": "mention_memory"}, "give --corpus"),
         ({"mechanisms": "fact_memory", "knowledge": GLOSSARY}, "fact_memory needs triples"),
         ({"mechanisms": "tags", "knowledge": GLOSSARY}, r"has no 'types' \(it has: description\)"),
+        ({"mechanisms": None, "knowledge": knowledge_of([("flu", "治疗", "mud")])}, "'治疗' as unknown characters"),
         ({"mechanisms": "tags", "tags": ["treats"]}, "has no 'treats'"),
         ({"mechanisms": "tags", "neighbours": "text"}, "--neighbours must be left out without fusion"),
         ({"mechanisms": "linker", "knowledge_layer": 3}, "at most 2"),

@@ -106,7 +106,7 @@ class Changes:
         numbers = {label_of(relation): at for at, relation in enumerate(relations)}
         for relation in (each for each in given.relations if label_of(each) not in numbers):
             if not creates:
-                has = "; ".join(relations[:20])
+                has = "; ".join(relations[:20]) or "none; give the triples to --add"
                 raise InputError(f"{file_of(given)}: the model has no relation {relation!r} (it has: {has})")
             numbers[label_of(relation)] = len(relations)
             relations.append(relation)

@@ -16,7 +16,14 @@ from .matching import file_of
 from .tensors import tables_read_by
 
 
-def require_readers(config: Any, given: KnowledgeBase) -> None:
+def require_readers(config: Any, relations: list[str], given: KnowledgeBase) -> None:
+    """`relations` are the model's. A fact memory would take any other for one of those, and answer wrongly."""
+    new = [each for each in given.relations if label_of(each) not in map(label_of, relations)]
+    if new and "fact_memory" in config.mechanisms:
+        raise InputError(
+            f"{file_of(given)}: the fact memory was trained on no relation {new[0]!r} (it has: "
+            f"{'; '.join(relations[:20])}). For a new relation, infuse the whole graph again"
+        )
     if "fact_memory" in config.mechanisms or _facts_per_entity(config):
         return
     if unread := [each for each in given.relations if label_of(each) not in map(label_of, config.tags)]:
@@ -42,7 +49,7 @@ def notices(model: Any, summary: dict[str, Any], new_facts: int) -> Iterator[str
     if is_trained or "side_adapters" in config.mechanisms:
         yield "Its backbone or side adapters were trained with the earlier knowledge, and may remember some of it."
     if summary["new_relations"] and "relation_vectors" in read:
-        yield "The model was not trained on the new relations, and knows them only by their wording."
+        yield "The model was not trained to weigh the new relations, so it may pass their facts over."
     if summary["new_entities"] and "mention_memory" in config.mechanisms:
         yield "The memory of mentions has none of the new entities."
     if "types" in done and TYPES not in config.tags:

@@ -58,7 +58,7 @@ def edit(
     changes, config = Changes(carried := Carried.from_tables(tokenizer.tables)), model.config
     before = Carried.from_tables(tokenizer.tables)
     for kind, knowledge in given.items():
-        require_readers(config, knowledge)
+        require_readers(config, before.relations, knowledge)
         getattr(changes, kind)(knowledge)
     if not (counts := {what: count for what, count in changes.counts.items() if count}):
         raise InputError(f"{checkpoint}: holds all of that already, so there is nothing to write")

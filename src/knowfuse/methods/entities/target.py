@@ -19,6 +19,7 @@ from ...tokenization.plain_text import plain_copy
 from ...vectors.table import MISSING
 from ..backbone import load_backbone
 from ..objectives.material import Material
+from ..objectives.spelling import Speller
 from ..vocabulary import as_tokenizer
 from .carried import Carried
 from .config import DESCRIPTION, TYPES, EntitiesConfig
@@ -65,6 +66,8 @@ class CarryingModel:
         if "sentence_tree" in args.chosen and args.splice_descriptions is None:
             args.splice_descriptions = not (len(knowledge) and args.spliced_facts)
         _check_needs(args, knowledge)
+        if "fact_memory" in args.chosen:
+            _require_readable(knowledge.relations, Speller(self.backbone.tokenizer, args.max_entity_length))
         settings = {
             "mechanisms": args.chosen,
             "knowledge_layer": args.knowledge_layer,
@@ -159,6 +162,15 @@ def _check_needs(args: EntitiesConfig, knowledge: Any) -> None:
         "splice_descriptions",
         "true if no facts are spliced",
     )
+
+
+def _require_readable(relations: list[str], spell: Speller) -> None:
+    """A fact memory would take all unknown words for such a relation."""
+    if unread := [each for each in relations if set(spell(each)) == {spell.unknown}]:
+        raise InputError(
+            f"--model_name_or_path: it reads the relation {unread[0]!r} as unknown characters, so a fact memory could "
+            "not tell it from other words; choose a backbone for that language"
+        )
 
 
 def _tags(args: EntitiesConfig, knowledge: Any) -> list[str]:
