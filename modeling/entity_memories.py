@@ -65,7 +65,7 @@ class EntityMemory(Mechanism):
         return entries
 
     def update(self, states: torch.Tensor, reading: Reading) -> torch.Tensor:
-        memory, own = reading.store[self.project.table], self.own_entries(reading)
+        memory, own = reading.store[self.tables[0]], self.own_entries(reading)
         query = reading.mixed((shares(own != NONE)[..., None].to(memory.dtype) * memory[own]).sum(2))
         query = query + self.ask(standard(reading.pool(states)))
         entries = self._nearest(query, memory[:NONE])
