@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.speed.__main__ import NEED_ADAPTERS, WORK
-from tests.samples import save_tiny_bert, shared_file
+from tests.samples import MENTIONS, TRIPLES, save_tiny_bert, shared_file, write_csv
 
 RATIO = r"peer / ours [\d.]+ \([\d.]+ to [\d.]+\)"
 LINES = {
@@ -53,6 +53,16 @@ def test_vectors_are_timed_beside_a_loop_that_finds_the_same_and_are_scored():
     assert re.search(rf"{RATIO}; largest error: ours \de-0[5-9], the peer's \de-0[4-9]\n.*peak [\d.]+ GB", printed)
     printed = printed_by("vectors", shared_file("wordsim").parent, "--only", "refine", "--methods", "skip_gram")
     assert printed.count("SimLex-999.txt: spearman, 372 of 999") == 2
+
+
+@pytest.mark.any_version
+def test_edits_are_scored_and_the_entity_tokenizer_is_timed_beside_the_backbones(tiny_bert, tmp_path):
+    graph, corpus = write_csv(tmp_path / "graph.csv", TRIPLES), tmp_path / "corpus.txt"
+    corpus.write_text("\n".join(MENTIONS))
+    printed = printed_by("edits", graph, "--model", tiny_bert, "--edits", 5, "--others", 9, "--max_steps", 2)
+    assert len(re.findall(r"(\| [\d.]+% ){4}\|", printed)) == 2
+    printed = printed_by("entity_tokenizer", graph, "--corpus", corpus, "--model", tiny_bert, "--entities", 200)
+    assert len(re.findall(RATIO, printed)) == 3
 
 
 def test_the_gpu_script_passes_on_the_cpu_in_half_precision():

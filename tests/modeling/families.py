@@ -59,7 +59,8 @@ _FACTS = [
     for at, head in enumerate(each["id"] for each in _ENTITIES if each["id"] != "river")
     for relation, tail in zip(("notice", "treat", "treat"), (_ENTITIES * 2)[at + 1 :], strict=False)
 ]
-_LABELLED = [(" ".join(samples.FILLERS[: row + 1]), row % 2) for row in range(6)]
+# Not balanced: a random BERT reads all rows alike, so their gradients would cancel and leave only rounding.
+_LABELLED = [(" ".join(samples.FILLERS[: row + 1]), int(row % 3 == 0)) for row in range(6)]
 # The settings that give each mechanism the most to do.
 MECHANISMS = {
     "tags": {"tags": ["types", "description", "treat"]},
