@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from typing import Any
 
 import torch
@@ -64,13 +64,14 @@ class TellsItsKnowledge:
             raise ValueError(f"the question has {masks} masks; ask for one entity, with one {tokenizer.mask_token}")
         _, uses = self._read(tokenizer, question if masks else f"{question} {tokenizer.mask_token}")
         _, relations, tails = tokenizer.tables["facts"]
-        weights, facts = Counter[Any](), defaultdict[Any, dict[Any, None]](dict)
+        weights, facts = defaultdict[Any, float](float), defaultdict[Any, dict[Any, None]](dict)
         for use in (each for each in uses if each.mechanism == "fact_memory"):
             weights[key := (use.entity, relations[use.fact])] += use.weight
             facts[key][use.fact] = None
         if sum(weights.values()) < 0.5:
             return []
-        ranked = [(fact, score) for key, score in weights.most_common() if score >= LEAST_SCORE for fact in facts[key]]
+        likeliest = sorted(weights, key=weights.__getitem__, reverse=True)
+        ranked = [(fact, weights[key]) for key in likeliest if weights[key] >= LEAST_SCORE for fact in facts[key]]
         return [
             {**tokenizer.entity(tails[fact]), **_asked(tokenizer.fact(fact)), "score": score}
             for fact, score in ranked[:top_k]

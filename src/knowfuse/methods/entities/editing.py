@@ -36,7 +36,7 @@ def edit(
 ) -> dict[str, Any]:
     """Write a checkpoint in which facts are removed, changed and added, in that order. Nothing trains.
 
-    Returns the `counts` of what was done, the `new_entities` and `new_relations`, `skipped` rows, and `notices` for the user.
+    Returns the `counts` of what was done, the `new_entities` and `new_relations`, `skipped` rows, and `notices`.
 
     Args:
         add, change, remove: Anything that `KnowledgeBase.load` takes, with its `options`.
@@ -103,8 +103,8 @@ def _encoded(model: Any, texts: TextVectors, changes: Changes, kept: torch.Tenso
             wanted = list(map(carried.described_name, stale))
             vectors[stale] = texts.placed(wanted, np.arange(len(old)), vectors, config.encodes_descriptions)
         tables["entity_vectors"] = vectors[kept]
-    if (vectors := tables.get("relation_vectors")) is not None and (new := carried.relations[len(vectors) :]):
-        tables["relation_vectors"] = torch.cat([vectors, texts.of_texts(new)])
+    if (old := tables.get("relation_vectors")) is not None and (new := carried.relations[len(old) :]):
+        tables["relation_vectors"] = torch.cat([old, texts.of_texts(new)])
     if (owners := tables.get("mention_entities")) is not None:
         tables["mention_vectors"] = tables["mention_vectors"][kept[owners]]
         tables["mention_entities"] = (kept.cumsum(0) - 1)[owners[kept[owners]]]
