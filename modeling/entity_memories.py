@@ -71,9 +71,10 @@ class EntityMemory(Mechanism):
         entries = self._nearest(query, memory[:NONE])
         # An entity that has no entry would get any, by a query of zeros.
         is_known = (own != NONE).flatten(1).any(1, keepdim=True)
-        weights = (SHARPNESS * (query[:, None] * memory[entries]).mean(-1)).softmax(-1) * is_known
+        retrieved = memory[entries]
+        weights = (SHARPNESS * (query[:, None] * retrieved).mean(-1)).softmax(-1) * is_known
         reading.used_entities(self.name, self.entities_of(entries, reading).where(is_known, NONE), weights)
-        return reading.spread(self.project((weights[..., None] * memory[entries]).sum(1)))
+        return reading.spread(self.project((weights[..., None] * retrieved).sum(1)))
 
     @torch.no_grad()
     def _nearest(self, query: torch.Tensor, memory: torch.Tensor) -> torch.Tensor:

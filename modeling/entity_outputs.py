@@ -28,14 +28,9 @@ from .entity_layers import (
 )
 from .entity_reading import Reading
 from .entity_store import NONE, RELATION, TAIL
+from .unpadded import run_layer
 
 HEAD_SIZE = 32
-
-
-def run_layer(layer: Any, states: torch.Tensor, bias: torch.Tensor, **settings: Any) -> torch.Tensor:
-    output = layer(states, bias, **settings)
-    # transformers 4 gives a tuple.
-    return output[0] if isinstance(output, tuple) else output
 
 
 def padding_bias(is_real: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:

@@ -20,7 +20,7 @@ from .entity_answers import TellsItsKnowledge
 from .entity_inputs import EntityEmbedding, SentenceTree, Sequence, Tags
 from .entity_layers import BESIDE, BETWEEN, INPUT, OUTPUT, SPLICE, Mechanism
 from .entity_memories import EntityMemory, FactMemory, Linker, MentionMemory
-from .entity_outputs import EntityFusion, Pooled, SideAdapters, padding_bias, run_layer
+from .entity_outputs import EntityFusion, Pooled, SideAdapters, padding_bias
 from .entity_reading import Reading, Use
 from .entity_store import Store
 from .task_heads import (
@@ -31,7 +31,7 @@ from .task_heads import (
     SequenceClassificationHead,
     TokenClassificationHead,
 )
-from .unpadded import encode  # noqa: F401  (a checkpoint gets the files that this one imports)
+from .unpadded import run_layer
 
 logger: Any = logging.get_logger("transformers.knowfuse")
 

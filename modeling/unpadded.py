@@ -72,6 +72,12 @@ def allow_unpadding(bert: Any) -> None:
         layer.attention.__class__ = UnpaddedAttention
 
 
+def run_layer(layer: Any, states: torch.Tensor, mask: Any, **settings: Any) -> torch.Tensor:
+    output = layer(states, mask, **settings)
+    # transformers 4 gives a tuple.
+    return output[0] if isinstance(output, tuple) else output
+
+
 def encode(bert: Any, read: torch.Tensor | slice, input_ids: torch.Tensor | None = None, **inputs: Any) -> Any:
     """`bert(input_ids, **inputs)`, of whose last states only those at `read` count: a `(B, T)` mask, or positions."""
     inputs = {"input_ids": input_ids, **inputs}
@@ -87,9 +93,7 @@ def encode(bert: Any, read: torch.Tensor | slice, input_ids: torch.Tensor | None
     real, last = Tokens(is_real), Tokens(is_real, kept=is_read[is_real].nonzero()[:, 0])
     states = real.pack(embedded)
     for layer in bert.encoder.layer:
-        states = layer(states, last if layer is bert.encoder.layer[-1] else real)
-        # transformers 4 gives a tuple.
-        states = states[0] if isinstance(states, tuple) else states
+        states = run_layer(layer, states, last if layer is bert.encoder.layer[-1] else real)
     states = Tokens(is_read).unpack(states)
     return BaseModelOutputWithPooling(last_hidden_state=states, pooler_output=bert.pooler and bert.pooler(states))
 

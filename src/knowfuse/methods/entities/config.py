@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import difflib
 import math
 import re
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from ...modeling.modeling_entities import MECHANISMS
 from ...settings import setting
 from ...training.arguments import adapter_rate
 from ..objectives import ObjectivesConfig
-from ..objectives.selection import CONTROL
+from ..objectives.selection import CONTROL, known_name
 
 MOST_DEFAULT_STEPS = 400
 NEIGHBOURS = ("none", "graph", "text")
@@ -92,11 +91,7 @@ _READERS = {
 
 
 def _mechanisms_in(given: str) -> list[str]:
-    names = {name.lower().replace("-", "_") for name in re.findall(r"[^,，\s]+", given)}
-    for name in sorted(names - MECHANISMS.keys()):
-        close = difflib.get_close_matches(name, MECHANISMS, 1, 0.75)
-        hint = f"; did you mean {close[0]}?" if close else f" of {', '.join(MECHANISMS)}"
-        raise InputError(f"--mechanisms: {name!r} is not one{hint}")
+    names = {known_name(name, MECHANISMS, "mechanisms") for name in re.findall(r"[^,，\s]+", given)}
     if not names:
         raise InputError(f"--mechanisms must be any of {', '.join(MECHANISMS)}")
     return [name for name in MECHANISMS if name in names]

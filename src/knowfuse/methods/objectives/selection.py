@@ -6,6 +6,7 @@ import difflib
 import math
 import re
 import runpy
+from collections.abc import Collection
 from pathlib import Path
 
 from ...errors import InputError
@@ -22,16 +23,22 @@ def select(objectives: str, objectives_file: str | None = None) -> dict[str, flo
     weights: dict[str, float] = {}
     for entry in filter(None, re.split(r"[,，\s]+", re.sub(r"\s*[:：]\s*", ":", objectives))):
         name, colon, weight = entry.partition(":")
-        if (name := name.lower().replace("-", "_")) not in OBJECTIVES:
-            close = difflib.get_close_matches(name, OBJECTIVES, 1, 0.75)
-            hint = f"; did you mean {close[0]}?" if close else f" of {', '.join(OBJECTIVES)}"
-            raise InputError(f"--objectives: {name!r} is not one{hint}")
+        name = known_name(name, OBJECTIVES, "objectives")
         if name in weights:
             raise InputError(f"--objectives: {name} is given twice")
         weights[name] = _weight(name, weight) if colon else 1.0
     if not weights:
         raise InputError(f"--objectives must be given: any of {', '.join(OBJECTIVES)}")
     return weights
+
+
+def known_name(given: str, known: Collection[str], flag: str) -> str:
+    """In any case, and with hyphens for underscores."""
+    if (name := given.lower().replace("-", "_")) not in known:
+        close = difflib.get_close_matches(name, known, 1, 0.75)
+        hint = f"; did you mean {close[0]}?" if close else f" of {', '.join(known)}"
+        raise InputError(f"--{flag}: {name!r} is not one{hint}")
+    return name
 
 
 def _weight(name: str, text: str) -> float:
