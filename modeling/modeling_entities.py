@@ -129,7 +129,8 @@ class BertWithMechanisms(BertModel):
         records: bool = False,
     ) -> tuple[torch.Tensor, Reading]:
         """The last states, and all that led to them. `attentions` gets each layer's weights."""
-        if torch.jit.is_tracing() or torch.compiler.is_exporting():
+        # An older torch may lack `is_exporting`.
+        if torch.jit.is_tracing() or getattr(torch.compiler, "is_exporting", bool)():
             raise NotImplementedError("a model that looks entities up cannot be traced: its steps depend on the text")
         if token_type_ids is None and self.config.table_shapes:
             logger.warning_once("Without the tokenizer's token_type_ids, the model sees no entities.")
