@@ -80,6 +80,7 @@ class Card:
             text_held=self.text_held,
             knowledge=card_tables.knowledge(saved, _wording(), self.knowledge_license),
             probe=card_tables.probe(saved.report),
+            probe_verdicts=card_tables.probe_verdicts(saved.report),
             task=card_tables.about_the_task(saved),
             scores=card_tables.scores(saved.results),
             comparisons=list(card_tables.comparisons(self.compared)) if self.compared else [],

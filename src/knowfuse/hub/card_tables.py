@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..figures import duration, points, span
+from ..figures import duration, measured_model, points, probe_table, probe_verdict, span
 from ..markdown import markdown_table
 from .compared import Compared
 from .saved import Saved
@@ -13,7 +13,6 @@ from .saved import Saved
 FILES_NAMED, LABELS_NAMED = 5, 30
 SPLITS = {"validation": "eval", "test": "test"}
 NOT_STATED = "not stated"
-_FIGURES = ("baseline", "before", "after")
 
 
 def knowledge(saved: Saved, wording: Mapping[str, Any], latest_license: str | None) -> str:
@@ -26,14 +25,22 @@ def knowledge(saved: Saved, wording: Mapping[str, Any], latest_license: str | No
     return markdown_table(["method", "source", "licence"], rows, 3) if rows else ""
 
 
+def probes(report: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
+    """Those that have questions, by their titles."""
+    found = {f"{name}: ": each["probe"] for name, each in report.get("objectives", {}).items()}
+    found = found or {"": report.get("probe", {})}
+    return {prefix + title_of(each["metric"]): each for prefix, each in found.items() if each.get("n")}
+
+
 def probe(report: Mapping[str, Any]) -> str:
-    probes = {f"{name}: ": each["probe"] for name, each in report.get("objectives", {}).items()}
-    rows = [
-        [prefix + title_of(found["metric"]), f"{found['n']:,}", *(_points(found[key]) for key in _FIGURES)]
-        for prefix, found in (probes or {"": report.get("probe", {})}).items()
-        if found.get("n")
-    ]
-    return markdown_table(["measure", "questions", "best with no model", "before", "after"], rows, 1) if rows else ""
+    headers, rows = probe_table(probes(report))
+    return markdown_table(headers, rows, 1) if rows else ""
+
+
+def probe_verdicts(report: Mapping[str, Any]) -> list[str]:
+    found = probes(report)
+    verdicts = [f"{title}. " * (len(found) > 1) + probe_verdict(each) for title, each in found.items()]
+    return [*verdicts, *dict.fromkeys(map(measured_model, found.values()))]
 
 
 def about_the_task(saved: Saved) -> str:
