@@ -20,7 +20,7 @@ def load(tmp_path):
     ("text", "records"),
     [
         ("term|definition\ngout|a sore toe", GOUT),
-        (" DEFINITION |id|Term|notes\na sore toe|7|gout|check this", GOUT),
+        (" DEFINITION |id|Term|notes\na sore toe|7|gout|check this", [GOUT[0]._replace(id="7")]),
         ("术语|释义\ngout|a sore toe", GOUT),
         ("My terms\n\nword|meaning\n\ngout|a sore toe\n|\n", GOUT),
         ("disease|abbreviation|sign\nflu||fever", [Attribute("flu", "sign", "fever")]),
@@ -42,7 +42,7 @@ def load(tmp_path):
         ),
         (
             "ID|Disease|sign|cure\n1|flu|fever|rest\n2|gout|toe|",
-            [Attribute("flu", "sign", "fever"), Attribute("flu", "cure", "rest"), Attribute("gout", "sign", "toe")],
+            [("flu", "sign", "fever", "1"), ("flu", "cure", "rest", "1"), ("gout", "sign", "toe", "2")],
         ),
     ],
 )

@@ -110,10 +110,12 @@ def _inspect_lexicon(flags: argparse.Namespace) -> None:
             "if running text, put --corpus before it; if a task, --train_file"
         ) from error
     summary, shown = lexicon.summary(), lexicon.records[:RECORDS_SHOWN]
+    columns = [name for name in shown[0]._fields if name != "id" or any(record[3] for record in shown)]
+    rows = [record[: len(columns)] for record in shown]
     if flags.json:
-        return print_json({**summary, "examples": [record._asdict() for record in shown]}, indent=2)
+        return print_json({**summary, "examples": [dict(zip(columns, row, strict=True)) for row in rows]}, indent=2)
     long_answer_report.print_outline({"knowledge": summary})
-    print_table(shown[0]._fields, shown)
+    print_table(columns, rows)
     if not flags.method and len(summary.get("categories", ())) > 1:
         say("This is how --method long_answer reads it. For a graph, add --method adapter_fusion.")
     return None

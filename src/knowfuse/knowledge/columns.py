@@ -49,7 +49,7 @@ class Columns:
     categories: list[str] | None
 
     def __post_init__(self) -> None:
-        self.roles = {role: self._position(role, column) for role, column in self.named.items()}
+        self.roles = {role: position_of(role, column, self.header, self.source) for role, column in self.named.items()}
         self.free = [position for position in range(len(self.header)) if position not in self.roles.values()]
 
     def layout(self) -> Layout:
@@ -111,14 +111,6 @@ class Columns:
             raise InputError(f"{self.source}: two columns have the same header ({self._listed()}); rename one")
         return Layout(self.header, self.rows, self.roles, categories)
 
-    def _position(self, role: str, column: str) -> int:
-        names = [canonical(name) for name in self.header]
-        if canonical(column) in names:
-            return names.index(canonical(column))
-        if column.isdecimal() and 1 <= int(column) <= len(names):
-            return int(column) - 1
-        raise InputError(f"{self.source}: --{role}_column: no column {column!r} among: {self._listed()}")
-
     def _find(self, *kinds: str) -> int | None:
         return next((at for kind in kinds for at in self._find_all(kind)), None)
 
@@ -149,4 +141,18 @@ class Columns:
             raise InputError(f"{self.source}: no {what} column among: {self._listed()}; name it with --{role}_column")
 
     def _listed(self) -> str:
-        return ", ".join(name[:30] for name in self.header if name)
+        return _listed(self.header)
+
+
+def position_of(role: str, column: str, header: list[str], source: str) -> int:
+    """The column that `--<role>_column` names."""
+    names = [canonical(name) for name in header]
+    if canonical(column) in names:
+        return names.index(canonical(column))
+    if column.isdecimal() and 1 <= int(column) <= len(names):
+        return int(column) - 1
+    raise InputError(f"{source}: --{role}_column: no column {column!r} among: {_listed(header)}")
+
+
+def _listed(header: list[str]) -> str:
+    return ", ".join(name[:30] for name in header if name)

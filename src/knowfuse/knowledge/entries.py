@@ -7,13 +7,15 @@ from itertools import pairwise
 
 from ..errors import InputError
 from .columns import Layout
+from .entity_ids import id_column
 from .layout import find_layout
 from .options import LexiconOptions
 from .records import GLOSSARY_CATEGORY, Attribute, Entry, Reading, Record, Sense
 from .table import Row, Table
 
 
-def read_table(table: Table, options: LexiconOptions) -> Reading:
+def read_table(table: Table, options: LexiconOptions, is_alone: bool) -> Reading:
+    """`is_alone` says that the table is the lexicon's only source."""
     layout = find_layout(table, options)
     headword = layout.roles.get("word", layout.roles.get("entity"))
     if options.fill_down:
@@ -23,6 +25,11 @@ def read_table(table: Table, options: LexiconOptions) -> Reading:
             f"{table.name}, {blank[0].place}: {len(blank)} of {len(layout.rows)} rows have no word or entity; "
             "if they belong to the one above, give --fill_down"
         )
+    if "entity" in layout.roles and (at := id_column(layout, options.id_column, is_alone, table.name)) is not None:
+        layout.roles["id"] = at
+        layout.categories = {name: other for name, other in layout.categories.items() if other != at}
+        if options.fill_down:
+            _fill_ids_down(layout)
     return Reading(_entries(table.name, layout), {**table.details, **layout.describe()})
 
 
@@ -35,6 +42,13 @@ def _fill_down(layout: Layout) -> None:
             if row.items(at):
                 break
             row.cells[at] = above.items(at)
+
+
+def _fill_ids_down(layout: Layout) -> None:
+    entity, id = layout.roles["entity"], layout.roles["id"]
+    for above, row in pairwise(layout.rows):
+        if not row.items(id) and row.items(entity) == above.items(entity):
+            row.cells[id] = above.items(id)
 
 
 def _entries(name: str, layout: Layout) -> Iterator[Entry]:
@@ -58,7 +72,7 @@ def _records(row: Row, layout: Layout) -> list[Record]:
         return [Sense(text("word"), text("sense"), sentence, text("phrase")) for sentence in each("sentence")]
     if layout.categories:
         filled = {category: at for category, at in layout.categories.items() if row.items(at)}
-        return [Attribute(text("entity"), category, row.text(at)) for category, at in filled.items()]
+        return [Attribute(text("entity"), category, row.text(at), text("id")) for category, at in filled.items()]
     if "category" in layout.roles:
-        return [Attribute(text("entity"), text("category"), text("text"))]
-    return [Attribute(text("entity"), GLOSSARY_CATEGORY, definition) for definition in each("text")]
+        return [Attribute(text("entity"), text("category"), text("text"), text("id"))]
+    return [Attribute(text("entity"), GLOSSARY_CATEGORY, definition, text("id")) for definition in each("text")]

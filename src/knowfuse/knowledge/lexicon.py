@@ -14,12 +14,12 @@ from .hub_data import fetch
 from .limits import MOST_NAMES, MOST_SENSES
 from .options import LexiconOptions
 from .readers import is_path, read_source
-from .records import Attribute, Entry, Record, Sense, clean, label_of
+from .records import Attribute, Entry, Record, Sense, clean, label_of, only_ids
 from .shuffling import choose, donors
 from .skips import Skips
 
 _PLACEHOLDERS = {"tbd", "todo", "n/a", "#n/a", "#ref!", "-", "--", "—", "?", "待补充"}
-_MAY_BE_EMPTY = ("sentence", "phrase")
+_MAY_BE_EMPTY = ("sentence", "phrase", "id")
 
 
 @dataclass(repr=False)
@@ -29,7 +29,7 @@ class Lexicon:
     Example:
         >>> lexicon = Lexicon.load([{"term": "apnea", "definition": "a pause in breathing"}])
         >>> lexicon.records
-        [Attribute(entity='apnea', category='definition', text='a pause in breathing')]
+        [Attribute(entity='apnea', category='definition', text='a pause in breathing', id='')]
     """
 
     records: list[Record] = field(default_factory=list)
@@ -52,11 +52,11 @@ class Lexicon:
         fetched = fetch(sources, settings.dataset_config)
         lexicon, collector = cls(datasets=fetched.datasets), _Collector(settings.categories)
         for source in fetched.sources:
-            name, reading = read_source(source, settings)
+            name, reading = read_source(source, settings, is_alone=len(fetched.sources) == 1)
             lexicon.sources.append({"name": name, **reading.details})
             lexicon._add(name, reading.entries, collector)
         collector.check_categories_were_found()
-        lexicon.records = list(collector.records)
+        lexicon.records = _with_known_ids(list(collector.records))
         if not lexicon.records:
             names = ", ".join(str(source["name"]) for source in lexicon.sources)
             raise InputError(f"{names}: no usable rows ({lexicon.skips})")
@@ -106,7 +106,7 @@ class Lexicon:
         random, records = Random(seed), self.records
         if self.shape == "attributes":
             sources = donors([None] * len(records), choose(len(records), fraction, random))
-            mixed = [Attribute(*each[:2], records[at][2]) for each, at in zip(records, sources, strict=True)]
+            mixed = [Attribute(*each[:2], records[at][2], each[3]) for each, at in zip(records, sources, strict=True)]
             return replace(self, records=list(mixed))
         words = sorted({record[0] for record in records})
         wrong = {words[at] for at in choose(len(words), fraction, random)}
@@ -138,7 +138,7 @@ class Lexicon:
             summary["senses"] = senses_per_word.total()
             summary["words_with_several_senses"] = sum(count > 1 for count in senses_per_word.values())
         else:
-            summary["entities"] = len({record[0] for record in self.records})
+            summary["entities"] = len({(record[0], record[3]) for record in self.records})
             summary["categories"] = dict(Counter(record[1] for record in self.records).most_common())
         return {**summary, "sources": self.sources}
 
@@ -180,6 +180,16 @@ class _Collector:
         if absent := sorted(self.wanted - self.spellings.keys()):
             found = ", ".join(self.spellings.values()) or "none"
             raise InputError(f"--categories: the knowledge has no category {absent[0]!r} (it has: {found})")
+
+
+def _with_known_ids(records: list[Record]) -> list[Record]:
+    """A fact that comes without an id is about the entity of its name, if only one entity has that name."""
+    known = only_ids(records)
+    filled = (
+        each._replace(id=known[each.entity]) if isinstance(each, Attribute) and each.entity in known else each
+        for each in records
+    )
+    return list(dict.fromkeys(filled)) if known else records
 
 
 def _shape_of(record: Record) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -26,11 +27,15 @@ class Sense(NamedTuple):
 
 
 class Attribute(NamedTuple):
-    """`text` is a fact of the kind `category` about `entity`."""
+    """`text` is a fact of the kind `category` about `entity`.
+
+    `id` is the entity's id, where the source has one. One name with two ids is two entities.
+    """
 
     entity: str
     category: str
     text: str
+    id: str = ""
 
 
 Record = Sense | Attribute
@@ -51,6 +56,13 @@ class Reading:
 
     entries: Iterable[Entry]
     details: dict[str, object] = field(default_factory=dict)
+
+
+def only_ids(records: Iterable[Record]) -> dict[str, str]:
+    """The id of each name that has just one."""
+    named = {(record.entity, record.id) for record in records if isinstance(record, Attribute) and record.id}
+    counts = Counter(name for name, _ in named)
+    return {name: id for name, id in named if counts[name] == 1}
 
 
 def is_chinese(token: str) -> bool:

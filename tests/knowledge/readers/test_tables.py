@@ -97,7 +97,7 @@ def test_json_keeps_numbers_repeated_keys_and_nested_senses(tmp_path):
         Sense("bat", "x"),
     ]
     write_json(path, {"gout": {"sign": "toe", "drug": "colchicine"}})
-    assert Lexicon.load(path).records == [("gout", "sign", "toe"), ("gout", "drug", "colchicine")]
+    assert Lexicon.load(path).records == [Attribute("gout", "sign", "toe"), Attribute("gout", "drug", "colchicine")]
     write_json(path, {"flu": {"signs": ["fever", "cough"]}, "感冒": {"signs": ["发热", "咳嗽"]}})
     assert [record.text for record in Lexicon.load(path).records] == ["fever; cough", "发热、咳嗽"]
 

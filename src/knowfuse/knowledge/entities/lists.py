@@ -20,7 +20,7 @@ from ..headed import Headed, clean_cell, squeezed
 from ..lexicon import Lexicon
 from ..options import FileOptions
 from ..readers import FORMATS, format_of, is_path
-from ..records import GLOSSARY_CATEGORY, Attribute, label_of
+from ..records import GLOSSARY_CATEGORY, Attribute, label_of, only_ids
 from ..skips import Skips
 from ..table import Table
 
@@ -72,15 +72,21 @@ def _one_column(table: Table, options: GraphOptions) -> Headed:
 def lexicon_as_part(lexicon: Lexicon, ids: Ids) -> GraphPart:
     """A sense is an entity. An attribute is a description, an alias, or else a triple."""
     nodes, triples = [], []
+    known = only_ids(lexicon.records)
     for record in lexicon.records:
         if not isinstance(record, Attribute):
             nodes.append(Node(ids[record.word, record.sense], record.word, description=record.sense))
-        elif label_of(record.category) in (GLOSSARY_CATEGORY, *NODE_COLUMNS["description"]):
-            nodes.append(Node(ids[record.entity, record.text], record.entity, description=record.text))
+            continue
+        id = ids.given(record.entity, record.id) if record.id else ""
+        if label_of(record.category) in (GLOSSARY_CATEGORY, *NODE_COLUMNS["description"]):
+            nodes.append(Node(id or ids[record.entity, record.text], record.entity, description=record.text))
         elif label_of(record.category) in _ALIAS_CATEGORIES:
-            nodes.append(Node(record.entity, record.entity, alias=record.text))
+            nodes.append(Node(id or record.entity, record.entity, alias=record.text))
         else:
-            triples.append((*record, repr(record.entity)))
+            tail = ids.given(record.text, known[record.text]) if record.text in known else record.text
+            triples.append((id or record.entity, record.category, tail, repr(record.entity)))
+            if id:
+                nodes.append(Node(id, record.entity))
     name = ", ".join(str(source["name"]) for source in lexicon.sources)
     # Its rows were counted as they were read, and one may give several triples.
     rows = lexicon.used - len(triples)
@@ -114,6 +120,11 @@ class Ids(dict[tuple[str, str], str]):
 
     def __init__(self) -> None:
         self.meanings = Counter[str]()
+        self.names: dict[str, str] = {}
+
+    def given(self, name: str, id: str) -> str:
+        """The source's own id, unless an entity of another name has it already."""
+        return id if self.names.setdefault(id, name) == name else f"{id} ({name})"
 
     def __missing__(self, key: tuple[str, str]) -> str:
         self.meanings[name := key[0]] += 1

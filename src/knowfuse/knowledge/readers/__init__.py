@@ -37,14 +37,14 @@ GRAPH_FORMATS = {"ntriples": (".nt",), "turtle": (".ttl",), "umls": (".rrf",)}
 _ENDINGS = {name: endings for name, (_, endings) in FORMATS.items()} | GRAPH_FORMATS
 
 
-def read_source(source: Any, options: LexiconOptions) -> tuple[str, Reading]:
+def read_source(source: Any, options: LexiconOptions, is_alone: bool) -> tuple[str, Reading]:
     """Returns the source's name, without its folder since reports get published, and its entries."""
     if is_path(source):
         path = Path(source).expanduser()
         name, content = path.name, read_file(path, options)
     else:
         name, content = type(source).__name__, read_frame(source)
-    return name, read_table(content, options) if isinstance(content, Table) else content
+    return name, read_table(content, options, is_alone) if isinstance(content, Table) else content
 
 
 def is_path(source: object) -> bool:
