@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import BertModel
+from transformers import BertModel, PreTrainedModel, PreTrainedTokenizerBase
 
 from ..errors import InputError
 from ..modeling import MODEL_TYPES
@@ -22,6 +22,7 @@ from ..training.loading import (
     read_config,
     without_checkpoint_keys,
 )
+from ..training.sentence_modules import SentenceModules
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +40,14 @@ class Backbone:
     from_scratch: bool
     model: Any
     tokenizer: Any
+    sentence_modules: SentenceModules
+
+    @classmethod
+    def of(cls, name: str, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, from_scratch: bool) -> Backbone:
+        """`model` and `tokenizer` were loaded from `name`."""
+        # The later modules fit the weights that they were trained with.
+        modules = SentenceModules() if from_scratch else SentenceModules.of(name)
+        return cls(public_name(name), hub_commit(name), model_digest(name), from_scratch, model, tokenizer, modules)
 
     def note_infusion(
         self,
@@ -79,7 +88,7 @@ def load_backbone(name_or_path: str | Path, model_class: Any, dropout: float, fr
     model = model_class(config) if from_scratch else _with_weights(name, model_class, config)
     model.config.update(own_dropouts)
     model.config.architectures = [model_class.__name__]
-    return Backbone(public_name(name), hub_commit(name), model_digest(name), from_scratch, model, tokenizer)
+    return Backbone.of(name, model, tokenizer, from_scratch)
 
 
 def _with_weights(name: str, model_class: Any, config: Any) -> Any:

@@ -16,14 +16,9 @@ from ..errors import InputError
 
 REPORT_FILE, RESULTS_FILE, COMPARISON_FILE = "infusion_report.json", "eval_results.json", "comparison.json"
 VECTORS_REPORT, MODULES_FILE = "vectors_report.json", "modules.json"
+PROMPTS_FILE = "config_sentence_transformers.json"
 # A static model of sentence-transformers.
-STATIC_FILES = (
-    MODULES_FILE,
-    "config_sentence_transformers.json",
-    "model.safetensors",
-    "tokenizer.json",
-    VECTORS_REPORT,
-)
+STATIC_FILES = (MODULES_FILE, PROMPTS_FILE, "model.safetensors", "tokenizer.json", VECTORS_REPORT)
 _BLOCK = 1 << 20
 
 

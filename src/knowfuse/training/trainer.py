@@ -16,17 +16,22 @@ from ..errors import InputError
 from .examples import Examples
 from .fillers import IS_FILLER, FilledCollator, FilledSampler, as_counted
 from .output import whole_model
+from .sentence_modules import SentenceModules
 from .workload import Workload
 
 
 class ExamplesTrainer(Trainer):
     """Its `train_dataset` is an `Examples`. `label` goes on the progress bar."""
 
+    # Those of the model that it started from, which are saved beside the new one.
+    sentence_modules = SentenceModules()
+
     def __init__(self, *args: Any, label: str = "Training", **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self.label = label
         self.add_callback(_EpochTeller(self.train_dataset))
         if self.pop_callback(ProgressCallback):
-            self.add_callback(_ProgressBar(label))
+            self.add_callback(_ProgressBar(self))
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
         try:
@@ -83,6 +88,7 @@ class ExamplesTrainer(Trainer):
         if self.args.should_save:
             with whole_model(output_dir or self.args.output_dir) as folder:
                 self.write_model(folder, state_dict)
+                self.sentence_modules.write(folder)
 
 
 def check_finite(weights: Iterable[torch.Tensor]) -> None:
@@ -101,14 +107,14 @@ class _EpochTeller(TrainerCallback):
 class _ProgressBar(ProgressCallback):
     """Shows the loss on the bar, beside the time left, and not as a line per update."""
 
-    def __init__(self, label: str) -> None:
+    def __init__(self, trainer: ExamplesTrainer) -> None:
         super().__init__()
-        self.label = label
+        self.trainer = trainer
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         super().on_train_begin(args, state, control, **kwargs)
         if self.training_bar is not None:
-            self.training_bar.set_description(self.label)
+            self.training_bar.set_description(self.trainer.label)
 
     def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **kwargs: Any) -> None:
         if self.training_bar is not None and "loss" in logs:

@@ -16,13 +16,10 @@ from ...modeling.checkpoint import FORMAT_VERSION
 from ...tokenization.plain_text import plain_copy
 from ...training.loading import (
     copy_tokenizer,
-    hub_commit,
     load_model,
     load_tokenizer,
     loading,
-    model_digest,
     model_folder,
-    public_name,
     read_config,
     without_checkpoint_keys,
 )
@@ -58,7 +55,7 @@ class WholeModel:
             logger.info("The backbone has no MLM head, so it gets a new one, tied to its embeddings.")
             if is_bert:
                 start_mlm_head(model.cls.predictions)
-        self.backbone = Backbone(public_name(name), hub_commit(name), model_digest(name), False, model, tokenizer)
+        self.backbone = Backbone.of(name, model, tokenizer, from_scratch=False)
         self.encoder = (BertEncoder if is_bert else Encoder)(model, tokenizer.pad_token_id)
 
     def write(self, folder: Path) -> None:

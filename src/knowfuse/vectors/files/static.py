@@ -10,7 +10,7 @@ import numpy as np
 from tokenizers import Tokenizer, models
 
 from ...errors import InputError
-from ...training.output import MODULES_FILE, VECTORS_REPORT, whole_model, write_json
+from ...training.output import MODULES_FILE, PROMPTS_FILE, VECTORS_REPORT, whole_model, write_json
 from ..table import Vectors
 from ..tokens import UNKNOWN, word_tokenizer
 from .tensors import load_tensors, save_tensors
@@ -28,7 +28,7 @@ def write_static(vectors: Vectors, folder: Path, report: dict[str, Any]) -> None
     with whole_model(folder, last=MODULES_FILE) as partial:
         tokenizer.save(str(partial / "tokenizer.json"), pretty=False)
         save_tensors({_WEIGHTS: np.concatenate([vectors.matrix, unknown])}, partial / "model.safetensors")
-        write_json(partial / "config_sentence_transformers.json", {"similarity_fn_name": "cosine"})
+        write_json(partial / PROMPTS_FILE, {"similarity_fn_name": "cosine"})
         write_json(partial / MODULES_FILE, [_MODULE])
         write_json(partial / VECTORS_REPORT, report)
         write_static_card(partial)
