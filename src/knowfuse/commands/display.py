@@ -54,6 +54,8 @@ def print_sources(sources: Iterable[dict[str, Any]]) -> None:
                 about.append(f"{parts} not used: {', '.join(ignored)}")
         if about:
             say(f"  {source['name']}: {'; '.join(about)}")
+        for reason, count in source.get("left_out", {}).items():
+            say(f"  Left out of {source['name']}: {count:,} ({reason})")
 
 
 def print_skips(summary: dict[str, Any], verb: str = "Skipped") -> None:

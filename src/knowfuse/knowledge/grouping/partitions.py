@@ -39,7 +39,8 @@ def partition(graph: Graph, trained: np.ndarray, entities: np.ndarray, options: 
         )
     if wants_types or (graph.types and not options.partition and not options.num_groups):
         by_type = _by_type(graph, trained, options)
-        if wants_types or options.selection != "all" or 1 < len(by_type.names) <= MAX_DEFAULT_TYPE_GROUPS:
+        is_few = options.selection != "all" or len(by_type.names) <= MAX_DEFAULT_TYPE_GROUPS
+        if wants_types or (is_few and len(by_type.names) > 1):
             return by_type
     count = options.num_groups or min(DEFAULT_PARTS, max(1, len(entities) // MIN_DEFAULT_PART))
     if count > len(entities):

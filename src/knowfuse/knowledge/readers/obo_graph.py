@@ -8,31 +8,40 @@ from ..graphs.parts import GraphPart, Node
 from ..options import FileOptions
 from ..records import clean
 from ..skips import Skips
-from .obo import EXACT_SYNONYM, read_stanzas
+from .obo_terms import NOT_DEFINED, OBSOLETE, Term, read_ontology
 
 
 def read_obo_graph(path: Path, options: FileOptions) -> GraphPart:
-    stanzas = read_stanzas(path, options)
-    triples, nodes, skips = [], [], Skips()
-    for term in stanzas["Term"]:
-        id, place = term.first("id"), f"term at line {term.line}"
-        links = [["is_a", *value.split()] for value in term.tags["is_a"]]
-        links += [value.split() for value in term.tags["relationship"]]
-        is_obsolete = term.first("is_obsolete") == "true"
-        if not is_obsolete:
-            nodes.append(Node(id, *(clean(term.first(tag)) or None for tag in ("name", "namespace", "def"))))
-            nodes += [Node(id, alias=clean(alias) or None) for alias in term.tags[EXACT_SYNONYM]]
-        for link in links:
-            if is_obsolete or not id or len(link) < 2:
-                skips.add("obsolete term" if is_obsolete else "link without both ends", f"{path.name}, {place}")
+    ontology = read_ontology(path, options)
+    triples = []
+    skips = Skips()
+    for term in ontology.terms:
+        for link in term.links:
+            place = f"line {link.line}"
+            if problem := _why_unused(term) or link.problem:
+                skips.add(problem, f"{path.name}, {place}")
             else:
-                triples.append((id, link[0], link[1], place))
+                triples.append((term.id, link.relation, link.target, place))
+    left_out = ontology.left_out
+    left_out.update(filter(None, map(_why_unused, ontology.terms)))
     return GraphPart.of_rows(
         path.name,
         triples,
-        nodes,
-        relation_names={each.first("id"): name for each in stanzas["Typedef"] if (name := clean(each.first("name")))},
-        if_unnamed="term that is obsolete or not defined",
+        [node for term in ontology.terms if not _why_unused(term) for node in _nodes(term)],
+        relation_names={id: clean(name) for id, name in ontology.relation_names.items() if clean(name)},
+        if_unnamed=NOT_DEFINED,
         skips=skips,
-        details={"role": "triples"},
+        details={"role": "triples", "left_out": dict(left_out)},
     )
+
+
+def _why_unused(term: Term) -> str:
+    if term.is_obsolete:
+        return OBSOLETE
+    return "" if term.id else "term without an id"
+
+
+def _nodes(term: Term) -> list[Node]:
+    texts = (term.name, term.namespace, *term.definitions[:1])
+    aliases = [Node(term.id, alias=clean(synonym) or None) for synonym in term.synonyms]
+    return [Node(term.id, *(clean(text) or None for text in texts)), *aliases]
