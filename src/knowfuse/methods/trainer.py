@@ -12,6 +12,7 @@ from transformers import TrainingArguments
 from ..hub.trainer import PublishingTrainer
 from ..training.formats import VERSIONS
 from ..training.output import REPORT_FILE, write_json
+from ..training.stages import TwoStageTrainer
 from .backbone import Backbone
 from .config import InfusionConfig
 
@@ -20,7 +21,7 @@ _NOT_ABOUT_TRAINING = ("save_minutes", "public", "without_text", "knowledge_lice
 _REPORTED_SETTINGS = ("learning_rate", "num_train_epochs", "max_steps", "examples_per_step", "bf16", "fp16", "seed")
 
 
-class InfusionTrainer(PublishingTrainer):
+class InfusionTrainer(TwoStageTrainer, PublishingTrainer):
     """A method's trainer takes `(model, args, knowledge)`, and implements `infuse`."""
 
     method: ClassVar[str]
@@ -62,7 +63,7 @@ class InfusionTrainer(PublishingTrainer):
         raise NotImplementedError
 
     def infuse(self) -> dict[str, Any]:
-        """Probe, train, probe again and save. Returns the report that is written to `infusion_report.json`."""
+        """Probe, train, probe again, train on what was held out, and save. Returns `infusion_report.json`."""
         raise NotImplementedError
 
     def write_report(self, findings: dict[str, Any], result: Any) -> dict[str, Any]:
@@ -75,6 +76,7 @@ class InfusionTrainer(PublishingTrainer):
             **findings,
             "training": {
                 "steps": result.global_step,
+                "held_out_steps": result.metrics["held_out_steps"],
                 "loss": result.training_loss,
                 "seconds": result.metrics["train_runtime"],
             },

@@ -52,16 +52,29 @@ class ResumingTrainer(ShardingTrainer):
 
     def train(self) -> TrainOutput:
         """Returns the whole run's loss and time. The progress stays until the model is saved."""
+        return self.train_stage(self.progress_file)
+
+    def train_stage(
+        self, file: Path, total_steps: int = 0, earlier: TrainOutput | None = None, is_quiet: bool = False
+    ) -> TrainOutput:
+        """One loop of `Trainer`, whose progress is in `file`. Its steps, loss and time add to those of `earlier`."""
         with self.workspace.held(), self._deferring_signals():
             self.check_machines()
-            self._resumed = load_progress(self.progress_file) if self.progress_file.exists() else {}
-            self._loss_sum = torch.tensor(self._resumed.get("loss_sum", 0.0), device=self.args.device)
+            self._stage_file = file
+            self._resumed = load_progress(file) if file.exists() else {}
+            so_far = self._resumed or _totals_of(earlier)
+            self._loss_sum = torch.tensor(so_far["loss_sum"], device=self.args.device)
             self._saved_at = time.perf_counter()
-            self._began = self._saved_at - self._resumed.get("seconds", 0)
+            self._began = self._saved_at - so_far["seconds"]
             if self._resumed:
-                self._resume()
-            else:
+                self._restore()
+                if not is_quiet:
+                    total_steps = total_steps or self.state.max_steps
+                    logger.info(f"Resuming after step {self.state.global_step:,} of {total_steps:,}.")
+            if not (self._resumed or earlier):
                 super().train()
+            elif not self._resumed or "optimizer" in self._resumed:
+                self._train_from_state()
             self._resumed = {}
             self._save_if_due(is_over=True)
             steps, seconds = self.state.global_step, time.perf_counter() - self._began
@@ -100,10 +113,10 @@ class ResumingTrainer(ShardingTrainer):
         # Dropout then follows from the step alone, so no random state has to be saved.
         torch.manual_seed(zlib.crc32(f"{self.args.seed} {self.args.process_index} {self.state.global_step}".encode()))
 
-    def _resume(self) -> None:
+    def _restore(self) -> None:
         trainable, saved = self._trainable(), self._resumed["weights"]
         if {name: each.shape for name, each in trainable.items()} != {name: each.shape for name, each in saved.items()}:
-            raise InputError(f"{self.progress_file}: has another model's weights; delete it, and training starts over")
+            raise InputError(f"{self._stage_file}: has another model's weights; delete it, and training starts over")
         with torch.no_grad():
             for name, weight in trainable.items():
                 weight.copy_(saved.pop(name))
@@ -111,11 +124,13 @@ class ResumingTrainer(ShardingTrainer):
         # transformers 4 would go back to the saved one.
         self.state.train_batch_size = self.args.train_batch_size
         self.restore_own_progress(self._resumed["own"])
-        logger.info(f"Resuming after step {self.state.global_step:,} of {self.state.max_steps:,}.")
-        if "optimizer" in self._resumed:
-            with tempfile.TemporaryDirectory() as folder:
-                self.state.save_to_json(str(Path(folder, TRAINER_STATE_NAME)))
-                super().train(resume_from_checkpoint=folder)
+        if self.accelerator.scaler and "scaler" in self._resumed:
+            self.accelerator.scaler.load_state_dict(self._resumed["scaler"])
+
+    def _train_from_state(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            self.state.save_to_json(str(Path(folder, TRAINER_STATE_NAME)))
+            super().train(resume_from_checkpoint=folder)
 
     def _save_if_due(self, is_over: bool) -> None:
         is_due = is_over or time.perf_counter() - self._saved_at >= 60 * self.args.save_minutes
@@ -142,19 +157,18 @@ class ResumingTrainer(ShardingTrainer):
             "own": self.own_progress(),
         }
         if not is_over:
-            progress |= {name: each.state_dict() for name, each in self._stateful().items()}
+            progress |= {"optimizer": self.optimizer.state_dict(), "schedule": self.lr_scheduler.state_dict()}
+        # The scaler of float16 goes on into a later stage.
+        if self.accelerator.scaler:
+            progress["scaler"] = self.accelerator.scaler.state_dict()
         progress = gathered(progress)
         check_finite(progress["weights"].values())
         if self.args.should_save:
-            save_progress(self.progress_file, progress)
+            save_progress(self._stage_file, progress)
         self._saved_at = time.perf_counter()
 
     def _trainable(self) -> dict[str, torch.nn.Parameter]:
         return {name: weight for name, weight in self.model.named_parameters() if weight.requires_grad}
-
-    def _stateful(self) -> dict[str, Any]:
-        parts = {"optimizer": self.optimizer, "schedule": self.lr_scheduler, "scaler": self.accelerator.scaler}
-        return {name: each for name, each in parts.items() if each is not None}
 
     def _mean_loss_sum(self) -> float:
         return self.accelerator.reduce(self._loss_sum, "mean").item()
@@ -181,19 +195,24 @@ class ResumingTrainer(ShardingTrainer):
     # `Trainer` calls these when it resumes.
 
     def _load_optimizer_and_scheduler(self, checkpoint: str | None) -> None:
-        if checkpoint:
+        if "optimizer" in self._resumed:
             optimizer = self._resumed["optimizer"]
             weights = [weight for group in self.optimizer.param_groups for weight in group["params"]]
             states = optimizer["state"].items()
             optimizer["state"] = {int(at): sharded_like(weights[int(at)], each) for at, each in states}
-            for name, each in self._stateful().items():
-                if name in self._resumed:
-                    each.load_state_dict(self._resumed.pop(name))
+            self.optimizer.load_state_dict(self._resumed.pop("optimizer"))
+            self.lr_scheduler.load_state_dict(self._resumed.pop("schedule"))
 
     def _load_from_checkpoint(self, *args: Any, **kwargs: Any) -> None:
         pass
 
     _load_rng_state = _load_scaler = _load_from_checkpoint
+
+
+def _totals_of(result: TrainOutput | None) -> dict[str, float]:
+    if result is None:
+        return {"loss_sum": 0.0, "seconds": 0.0}
+    return {"loss_sum": result.training_loss * result.global_step, "seconds": result.metrics["train_runtime"]}
 
 
 class _BeforeEachStep(TrainerCallback):

@@ -141,7 +141,7 @@ class AdapterFusionTrainer(InfusionTrainer):
         self.model.requires_grad_(True)
         steps, seconds = (sum(record[key] for record in self.records) for key in ("steps", "seconds"))
         loss = sum(record["loss"] * record["steps"] for record in self.records) / steps
-        return TrainOutput(steps, loss, {"train_runtime": seconds})
+        return TrainOutput(steps, loss, {"train_runtime": seconds, "held_out_steps": 0})
 
     def _teach_side_by_side(self, names: list[str]) -> dict[str, dict[str, Any]]:
         """A process that is alone accumulates the others' batches too, so each adapter gets the same steps."""
