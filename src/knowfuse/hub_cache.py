@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,17 @@ from .errors import InputError
 from .hub_errors import hub_errors
 
 QUIET_SECONDS = 2
+_COMMITS: ContextVar[dict[str, str] | None] = ContextVar("commits", default=None)
+
+
+@contextmanager
+def pinned(commits: dict[str, str]) -> Iterator[None]:
+    """Within it each revision is resolved once. `commits` has them by "kind owner/name@revision", and gains others."""
+    token = _COMMITS.set(commits)
+    try:
+        yield
+    finally:
+        _COMMITS.reset(token)
 
 
 def snapshot(repo: str, kind: str, revision: str | None, patterns: list[str], ignored: list[str] | None = None) -> Path:
@@ -33,9 +46,15 @@ def snapshot(repo: str, kind: str, revision: str | None, patterns: list[str], ig
             return time.monotonic() > started + QUIET_SECONDS and super().display(*args, **kwargs)
 
     name = f"{repo}@{revision}" if revision else repo
+    commits = _COMMITS.get()
+    key = f"{kind} {repo}@{revision or 'main'}"
+    if commits is not None:
+        revision = commits.get(key, revision)
     settings: dict[str, Any] = {"allow_patterns": patterns, "ignore_patterns": ignored}
     with hub_errors(f"{name}: no such file or folder, not in the cache, and not to be had from the Hub"):
         folder = Path(snapshot_download(repo, repo_type=kind, revision=revision, tqdm_class=OnlyIfSlow, **settings))
+    if commits is not None and revision != folder.name:
+        commits[key] = folder.name
     # Cut off from the Hub, the client may return what an interrupted download left.
     for file in filter_repo_objects(files_of(repo, kind, folder), **settings):
         if not (folder / file).exists():
