@@ -49,7 +49,8 @@ class Row:
 class Table:
     """With `has_header` the first row holds the column names. Without, that remains to be found out.
 
-    `records` are the objects that the rows were made from, if they were, with their places.
+    `records` are the objects that the rows were made from, if they were, with their places. `all_rows` has the empty
+    rows too.
     """
 
     name: str
@@ -57,8 +58,10 @@ class Table:
     has_header: bool = False
     details: dict[str, object] = field(default_factory=dict)
     records: list[tuple[str, Mapping[Any, Any]]] = field(default_factory=list)
+    all_rows: list[Row] = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
+        self.all_rows = self.rows
         self.rows = [row for row in self.rows if row.width]
         if not self.rows:
             raise InputError(f"{self.name}: it is empty")
@@ -67,11 +70,12 @@ class Table:
     @classmethod
     def of_mappings(cls, name: str, mappings: Iterable[tuple[str, Mapping[Any, Any]]]) -> Table:
         """A table from (place, record) pairs. Records need not have the same keys."""
-        flat = [(place, part) for place, mapping in mappings for part in _unnest(mapping)]
+        records = list(mappings)
+        flat = [(place, part) for place, mapping in records for part in _unnest(mapping)]
         keys = list(dict.fromkeys(key for _, mapping in flat for key in mapping))
         _check_width(name, len(keys))
         rows = [Row.of(place, map(mapping.get, keys)) for place, mapping in flat]
-        return cls(name, [Row.of("header", keys), *rows], has_header=True, records=flat)
+        return cls(name, [Row.of("header", keys), *rows], has_header=True, records=records)
 
 
 def _check_width(name: str, columns: int) -> None:

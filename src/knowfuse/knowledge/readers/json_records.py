@@ -28,7 +28,7 @@ def json_values(path: Path, options: FileOptions) -> JsonValues:
     """The file's one value, or that of each line, with its place."""
     try:
         text = read_text(path, options.encoding, has_lines=False)
-        values = list(_values(_HALF_PAIR.sub(lambda match: match[1] or "\ufffd", text)))
+        values = list(_values(without_half_pairs(text)))
     except json.JSONDecodeError as error:
         raise InputError(f"{path.name}, line {error.lineno}: not valid JSON: {error.msg}") from error
     except RecursionError as error:
@@ -36,6 +36,10 @@ def json_values(path: Path, options: FileOptions) -> JsonValues:
     for place, value in values:
         check_value(value, f"{path.name}, {place}")
     return values
+
+
+def without_half_pairs(text: str) -> str:
+    return _HALF_PAIR.sub(lambda match: match[1] or "\ufffd", text)
 
 
 def read_json(path: Path, options: FileOptions) -> Table:
