@@ -42,6 +42,7 @@ class InfusionTrainer(TwoStageTrainer, PublishingTrainer):
     ) -> None:
         super().__init__(args=args, **{"model": backbone.model, **kwargs})
         self.backbone = backbone
+        self.sentence_modules = backbone.sentence_modules
         read = {"body of knowledge": knowledge.digest(), **({"corpus": corpus.digest()} if corpus else {})}
         self.digests = {"method": self.method, "backbone": backbone.digest, **read}
         digest = "-".join(each[:DIGEST_LENGTH] for each in read.values())
