@@ -1,7 +1,12 @@
+from pathlib import Path
+
 import pytest
 
 from knowfuse import Graph, InputError, Lexicon
+from knowfuse.knowledge.entities import KnowledgeBase
+from tests.samples import shared_file
 
+CASES = Path(__file__).parents[2] / "cases/ontology"
 TURTLE = """@prefix : <http://example.org/> .
 @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
 @prefix owl: <http://www.w3.org/2002/07/owl#> .
@@ -81,3 +86,70 @@ def test_obo_gives_its_links_and_counts_those_that_lead_nowhere(tmp_path):
     assert graph.in_words(graph.triples) == [("gout", "is a", "arthritis"), ("gout", "located in", "toe")]
     assert graph.types == ["disease"]
     assert graph.summary()["skipped"] == {"obsolete term": 1, "term that is obsolete or not defined": 1}
+
+
+def test_owl_gives_its_restrictions_and_labels_and_none_of_its_bookkeeping():
+    graph = KnowledgeBase.load(CASES / "onto.ttl")
+    assert sorted(graph.in_words(graph.triples)) == [
+        ("animal", "narrower", "cat"),
+        ("cat", "broader", "animal"),
+        ("dog", "broader", "animal"),
+        ("heart", "sub Class Of", "organ"),
+        ("valve", "part of", "heart"),
+        ("valve", "sub Class Of", "organ"),
+    ]
+    assert sorted(graph.all_names()) == ["animal", "cat", "dog", "heart", "organ", "valve"]
+    summary = graph.summary()
+    assert (summary["read"], summary["skipped"]) == (36, {"bookkeeping": 8, "declaration": 6, "obsolete term": 5})
+
+
+@pytest.mark.parametrize(("name", "entities", "triples"), [("owl_restrictions", 5, 8), ("skos_languages", 6, 5)])
+def test_schemes_collections_subsets_and_properties_are_no_entities(name, entities, triples):
+    graph = KnowledgeBase.load(CASES / f"{name}.ttl")
+    assert (len(graph.entities), len(graph)) == (entities, triples)
+
+
+OWL = TURTLE[: TURTLE.index(":D1")] + "@prefix dc: <http://purl.org/dc/terms/> . :x :near :y .\n"
+HAS = "owl:onProperty :has ;"
+
+
+@pytest.mark.parametrize(
+    ("statements", "facts", "reason"),
+    [
+        (f":a rdfs:subClassOf [ {HAS} owl:hasValue :b ]", ["a has b"], None),
+        (f":a a [ {HAS} owl:someValuesFrom :b ]", ["a has b"], None),
+        (f":a rdfs:subClassOf :r . :r {HAS} owl:someValuesFrom :b", ["a has b"], None),
+        (f":a rdfs:subClassOf [ {HAS} owl:minQualifiedCardinality 2 ; owl:onClass :b ]", ["a has b"], None),
+        (
+            f":a rdfs:subClassOf [ owl:intersectionOf ( :c [ {HAS} owl:someValuesFrom :b ] ) ]",
+            ["a has b", "a sub Class Of c"],
+            None,
+        ),
+        (f":a rdfs:subClassOf [ {HAS} owl:qualifiedCardinality 0 ; owl:onClass :b ]", [], "denied or optional"),
+        (f":a rdfs:subClassOf [ {HAS} owl:maxQualifiedCardinality 2 ; owl:onClass :b ]", [], "denied or optional"),
+        (f":a rdfs:subClassOf [ {HAS} owl:allValuesFrom :b ]", [], "denied or optional"),
+        (f":a rdfs:subClassOf [ owl:complementOf [ {HAS} owl:someValuesFrom :b ] ]", [], "blank node"),
+        (f":a rdfs:subClassOf [ owl:unionOf ( :c [ {HAS} owl:someValuesFrom :b ] ) ]", [], "blank node"),
+        (f":a owl:equivalentClass [ {HAS} owl:someValuesFrom :b ]", [], "logical definition"),
+        (":a :has :b . :b owl:deprecated true", [], "obsolete term"),
+        (":a :has :b . :b owl:deprecated false", ["a has b"], None),
+        (":a rdfs:subClassOf owl:Thing", [], "bookkeeping"),
+        (":a a owl:Class ; dc:creator :b", [], "bookkeeping"),
+        (":a a :Book ; dc:creator :b", ["a creator b"], None),
+    ],
+)
+def test_only_what_holds_of_every_member_is_a_fact(tmp_path, statements, facts, reason):
+    graph = load(tmp_path, "a.ttl", f"{OWL}{statements} .")
+    assert sorted(map(" ".join, graph.in_words(graph.triples))) == [*facts, "x near y"]
+    assert not reason or reason in str(graph.skips)
+
+
+def test_the_gene_ontology_is_the_same_graph_in_obo_and_in_owl():
+    def facts(name):
+        graph = Graph.load(shared_file(f"ontologies/go-nucleus.{name}"))
+        triples = graph.in_words(graph.triples)
+        return {(head, link.replace("sub Class Of", "is a"), tail) for head, link, tail in triples}
+
+    # The OBO file has this one as an annotation.
+    assert facts("owl.ttl") == facts("obo") | {("lepton", "skos exact Match", "SWEET lepton")}
+    assert len(facts("obo")) == 340

@@ -31,7 +31,8 @@ class Linker:
 
     @cached_property
     def finder(self) -> MentionFinder:
-        return MentionFinder(zip(self.knowledge.all_names(), self.knowledge.name_owners().tolist(), strict=True))
+        names = zip(self.knowledge.all_names(), self.knowledge.name_owners().tolist(), strict=True)
+        return MentionFinder((name, owner) for name, owner in names if owner not in self.knowledge.alias_entities)
 
     @cached_property
     def _by_id(self) -> dict[str, int]:

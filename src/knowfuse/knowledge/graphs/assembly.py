@@ -63,6 +63,7 @@ def assemble(parts: list[GraphPart], keeps_lone_entities: bool) -> Graph:
     used_relations = _renumber(splits.values(), [RELATION], np.zeros(len(relations), bool))
     ids, names = ids.take(used_entities), names.take(used_entities)
     types, entity_types = _types(nodes, ids)
+    alias_ids = pa.array([id for part in parts for id in part.alias_ids], pa.string())
     return Graph(
         entities=pa.table(
             {"id": ids, "name": pc.coalesce(names, ids), "description": _first_given(nodes, "description", ids)}
@@ -73,6 +74,7 @@ def assemble(parts: list[GraphPart], keeps_lone_entities: bool) -> Graph:
         types=types,
         entity_types=entity_types,
         aliases=_aliases(nodes, ids, names),
+        alias_entities=frozenset(pc.index_in(alias_ids, ids).drop_null().to_pylist()),
         type_system=next((part.types for part in parts if part.types), TypeSystem()),
         used=sum(map(len, splits.values())) + sum(part.rows_about_nodes for part in parts),
         skips=skips,

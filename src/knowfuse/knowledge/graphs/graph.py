@@ -35,6 +35,7 @@ class Graph:
         types: Each type's name.
         entity_types: `(n, 2)`: an entity and one of its types.
         aliases: `entity` and one `alias` of it, sorted.
+        alias_entities: Those that stand for one alias of another entity. A mention of the word means that other one.
 
     Example:
         >>> graph = Graph.load([{"head": "aspirin", "relation": "treats", "tail": "headache"}])
@@ -56,6 +57,7 @@ class Graph:
     skips: Skips
     sources: list[dict[str, Any]]
     datasets: list[dict[str, Any]] = field(default_factory=list)
+    alias_entities: frozenset[int] = frozenset()
 
     @classmethod
     def load(cls: type[_Kind], *sources: Any, **options: Any) -> _Kind:

@@ -54,6 +54,7 @@ class GraphPart:
         place_of: Where in the source a row of `triples` stands.
         nodes: The fields of `Node`.
         default_names: For entities that no part names.
+        alias_ids: Entities that stand for one alias of another entity, so that a triple can be about that word.
         if_unnamed: Why a triple is skipped if no part names its entities. Empty if ids may serve as names.
         rows_about_nodes: Rows that were used for a name, a type or a description, in a file that mixes them in.
         set_aside_as: "dev" or "test" for triples that must not be trained on.
@@ -64,6 +65,7 @@ class GraphPart:
     place_of: Callable[[int], str] = str
     nodes: pa.Table = field(default_factory=lambda: text_table(Node._fields))
     default_names: dict[str, str] = field(default_factory=dict)
+    alias_ids: list[str] = field(default_factory=list)
     relation_names: dict[str, str] = field(default_factory=dict)
     types: TypeSystem | None = None
     if_unnamed: str = ""

@@ -1,14 +1,14 @@
-"""N-Triples and Turtle. Labels, comments and `rdf:type` describe entities; statements between two IRIs are triples."""
+"""N-Triples and Turtle. Labels, comments and `rdf:type` describe entities, and facts between two IRIs are triples."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 from urllib.parse import unquote
 
-from pyoxigraph import Literal, NamedNode, RdfFormat, parse
+from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, parse
 
 from ...errors import InputError
 from ..graphs.options import GraphOptions
@@ -16,72 +16,119 @@ from ..graphs.parts import GraphPart, Node
 from ..records import clean
 from ..skips import Skips
 from .files import read_text
+from .owl import BLANK_NODE, SCHEMA_LANGUAGES, SUBCLASS_OF, TYPE, Term, Vocabulary
 
-_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 # By the predicate's last part, the best first. IAO_0000115 is the OBO ontologies' "definition".
 _TEXTS = {
     "name": ("prefLabel", "label", "name", "title"),
     "description": ("definition", "IAO_0000115", "description", "comment"),
     "alias": ("altLabel", "hasExactSynonym", "alternateName"),
 }
-_SCHEMA_LANGUAGES = (
-    "http://www.w3.org/2002/07/owl#",
-    "http://www.w3.org/2000/01/rdf-schema#",
-    "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
-    "http://www.w3.org/2004/02/skos/core#",
-)
+_KINDS = {word: kind for kind, words in _TEXTS.items() for word in words}
+
+
+class _Text(NamedTuple):
+    """The least is the best."""
+
+    is_foreign: bool
+    rank: int
+    lacks_language: bool
+    text: str
 
 
 def read_rdf(path: Path, options: GraphOptions) -> GraphPart:
-    language = (options.language or "en").lower()
-    triples, typings, skips = [], [], Skips()
-    texts: dict[tuple[str, str], list[tuple[Any, ...]]] = {}
-    for number, (subject, predicate, value, _) in enumerate(_statements(path, options), 1):
-        place = f"statement {number}"
-        word = _last_part(predicate.value)
-        kind = next((kind for kind, words in _TEXTS.items() if word in words), None)
-        if not isinstance(subject, NamedNode) or not isinstance(value, NamedNode | Literal):
-            skips.add("blank node", f"{path.name}, {place}")
-        elif isinstance(value, Literal) and kind and (text := clean(value.value)):
-            spoken = (value.language or "").lower()
-            is_other = spoken != language and spoken.split("-")[0] != language
-            preference = (is_other and bool(spoken), _TEXTS[kind].index(word), is_other, text)
-            texts.setdefault((kind, subject.value), []).append(preference)
-        elif isinstance(value, Literal):
-            skips.add("literal value", f"{path.name}, {place}")
-        elif predicate.value != _TYPE:
-            triples.append((subject.value, predicate.value, value.value, place))
-        elif value.value.startswith(_SCHEMA_LANGUAGES):
-            skips.add("declaration", f"{path.name}, {place}")
-        else:
-            typings.append((subject.value, value.value))
-
-    def given(kind: str, iri: str) -> str | None:
-        return min(texts[kind, iri])[-1] if (kind, iri) in texts else None
-
-    def name_of(iri: str) -> str:
-        return given("name", iri) or clean(unquote(_last_part(iri)).replace("_", " ")) or iri
-
-    entities = sorted({iri for triple in triples for iri in (triple[0], triple[2])} | {iri for _, iri in texts})
-    nodes = [Node(iri, given("name", iri), None, given("description", iri)) for iri in entities]
-    for iri in entities:
-        nodes += [Node(iri, alias=text) for is_foreign, *_, text in texts.get(("alias", iri), ()) if not is_foreign]
+    statements = _statements(path, options)
+    reader = _Reader(Vocabulary(statements), (options.language or "en").lower())
+    reasons = [reader.read(each, f"statement {number}") for number, each in enumerate(statements, 1)]
+    skips = Skips()
+    for number, (statement, reason) in enumerate(zip(statements, reasons, strict=True), 1):
+        if reason and (statement.subject, statement.predicate.value) not in reader.vocabulary.used:
+            skips.add(reason, f"{path.name}, statement {number}")
+    entities = reader.entities()
     return GraphPart.of_rows(
         path.name,
-        triples,
-        [*nodes, *(Node(iri, type=name_of(kind)) for iri, kind in typings)],
-        default_names={iri: name_of(iri) for iri in entities if not given("name", iri)},
-        relation_names={iri: name_of(iri) for iri in {triple[1] for triple in triples}},
-        rows_about_nodes=len(typings) + sum(map(len, texts.values())),
+        reader.triples,
+        reader.nodes(entities),
+        default_names={iri: reader.name_of(iri) for iri in entities if not reader.given("name", iri)},
+        relation_names={iri: reader.name_of(iri) for iri in {triple[1] for triple in reader.triples}},
+        rows_about_nodes=len(statements) - skips.counts.total() - len(reader.triples),
         skips=skips,
         details={"role": "triples"},
     )
 
 
-def _statements(path: Path, options: GraphOptions) -> Iterator[Any]:
+class _Reader:
+    def __init__(self, vocabulary: Vocabulary, language: str) -> None:
+        self.vocabulary = vocabulary
+        self.language = language
+        self.triples: list[tuple[str, str, str, str]] = []
+        self.typings: list[tuple[str, str]] = []
+        self.described: set[str] = set()
+        self.texts: dict[tuple[str, str], list[_Text]] = defaultdict(list)
+
+    def read(self, statement: Quad, place: str) -> str:
+        """Returns why the statement was not used, if it was not."""
+        subject, value = statement.subject, statement.object
+        predicate = statement.predicate.value
+        if not isinstance(subject, NamedNode):
+            return BLANK_NODE
+        word = _last_part(predicate)
+        if reason := self.vocabulary.why_no_entity(subject):
+            is_relation = subject in self.vocabulary.relations
+            return "" if is_relation and self._read_text(subject, word, value) else reason
+        if self._read_text(subject, word, value):
+            self.described.add(subject.value)
+            return ""
+        if isinstance(value, Literal):
+            return "literal value"
+        if predicate == TYPE and isinstance(value, NamedNode) and value.value.startswith(SCHEMA_LANGUAGES):
+            return "declaration"
+        if predicate in (TYPE, SUBCLASS_OF) and (facts := self.vocabulary.facts(value)):
+            for relation, tail in facts:
+                self._add(subject, predicate if relation == SUBCLASS_OF else relation, tail, place)
+            return ""
+        reason = self.vocabulary.why_no_fact(subject, predicate, value)
+        if not reason and isinstance(value, NamedNode):
+            self._add(subject, predicate, value, place)
+        return reason
+
+    def _add(self, subject: NamedNode, predicate: str, value: NamedNode, place: str) -> None:
+        if predicate == TYPE:
+            self.typings.append((subject.value, value.value))
+        else:
+            self.triples.append((subject.value, predicate, value.value, place))
+
+    def _read_text(self, subject: NamedNode, word: str, value: Term) -> bool:
+        literal = self.vocabulary.text(value) if word in _KINDS else None
+        if literal is None or not (text := clean(literal.value)):
+            return False
+        spoken = (literal.language or "").lower()
+        is_other = self.language not in (spoken, spoken.split("-")[0])
+        kind = _KINDS[word]
+        is_foreign = is_other and bool(spoken)
+        self.texts[kind, subject.value].append(_Text(is_foreign, _TEXTS[kind].index(word), is_other, text))
+        return True
+
+    def given(self, kind: str, iri: str) -> str | None:
+        return min(self.texts[kind, iri]).text if (kind, iri) in self.texts else None
+
+    def name_of(self, iri: str) -> str:
+        return self.given("name", iri) or clean(unquote(_last_part(iri)).replace("_", " ")) or iri
+
+    def entities(self) -> list[str]:
+        return sorted(self.described | {iri for head, _, tail, _ in self.triples for iri in (head, tail)})
+
+    def nodes(self, entities: list[str]) -> list[Node]:
+        nodes = [Node(iri, self.given("name", iri), None, self.given("description", iri)) for iri in entities]
+        for iri in entities:
+            nodes += [Node(iri, alias=each.text) for each in self.texts.get(("alias", iri), ()) if not each.is_foreign]
+        return [*nodes, *(Node(iri, type=self.name_of(kind)) for iri, kind in self.typings)]
+
+
+def _statements(path: Path, options: GraphOptions) -> list[Quad]:
     # N-Triples is a part of Turtle. The base only lets relative IRIs parse: nothing is fetched.
     try:
-        yield from parse(read_text(path, options.encoding), RdfFormat.TURTLE, base_iri="file:///", lenient=True)
+        return list(parse(read_text(path, options.encoding), RdfFormat.TURTLE, base_iri="file:///", lenient=True))
     except SyntaxError as error:
         raise InputError(f"{path.name}, line {error.lineno}: not valid Turtle or N-Triples: {error.msg}") from error
 

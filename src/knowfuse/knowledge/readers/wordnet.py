@@ -15,20 +15,29 @@ from .files import read_text
 _SYNSET = re.compile(
     r"(?P<offset>\d{8}) (?P<file>\d\d) (?P<part>[nvasr]) (?P<count>[0-9a-f]{2}) (?P<fields>[^|]*)\|(?P<gloss>.*)"
 )
-_POINTER = re.compile(r" (\S{1,2}) (\d{8}) ([nvasr]) [0-9a-f]{4}")
+_POINTER = re.compile(r" (\S{1,2}) (\d{8}) ([nvasr]) ([0-9a-f]{2})([0-9a-f]{2})")
 _POSITION_MARKER = re.compile(r"\((?:a|p|ip)\)$")
 # A quotation inside the definition follows a word; an example follows punctuation.
 _FIRST_EXAMPLE = re.compile(r'(?:[;:]|,? e\.g\.,?)\s*(?=")')
 
 
+class Pointer(NamedTuple):
+    """One between two words has their numbers in their synsets, from 1. One between whole synsets has 0 for both."""
+
+    symbol: str
+    target: str
+    source_word: int
+    target_word: int
+
+
 class Synset(NamedTuple):
-    """`file` numbers the lexicographer's file. Each pointer is a symbol and the id of its target."""
+    """`file` numbers the lexicographer's file."""
 
     id: str
     line: int
     file: int
     words: list[str]
-    pointers: list[tuple[str, str]]
+    pointers: list[Pointer]
     definition: str
     examples: list[str]
 
@@ -61,7 +70,10 @@ def synsets_in(file: Path, options: FileOptions) -> Iterator[Synset]:
             number,
             int(found["file"]),
             [_POSITION_MARKER.sub("", lemma).replace("_", " ") for lemma in lemmas],
-            [(symbol, _id(offset, part)) for symbol, offset, part in _POINTER.findall(found["fields"])],
+            [
+                Pointer(symbol, _id(offset, part), int(source, 16), int(target, 16))
+                for symbol, offset, part, source, target in _POINTER.findall(found["fields"])
+            ],
             definition.strip("; "),
             re.findall(r'"([^"]+)"?', "".join(rest).rstrip()),
         )

@@ -1,4 +1,8 @@
-"""WordNet as a graph: a synset is an entity with its words as names, and its supersense as its type."""
+"""WordNet as a graph: a synset is an entity with its words as names, and its supersense as its type.
+
+Antonyms, shared roots and some other pointers link single words. A triple shows its entities' names, so such a word is
+an entity too, unless it is its synset's name.
+"""
 
 from __future__ import annotations
 
@@ -59,14 +63,36 @@ _POINTERS = {
 
 
 def read_wordnet_graph(path: Path, options: FileOptions) -> GraphPart:
-    triples, nodes = [], []
-    for file in wordnet_files(path):
-        for synset in synsets_in(file, options):
-            name, *aliases = synset.words or [synset.id]
-            nodes.append(Node(synset.id, name, _SUPERSENSES.get(synset.file), clean(synset.definition) or None))
-            nodes += [Node(synset.id, alias=alias) for alias in aliases]
-            place = f"{file.name} line {synset.line}"
-            triples += [(synset.id, _POINTERS.get(symbol, symbol), tail, place) for symbol, tail in synset.pointers]
+    synsets = [(file, synset) for file in wordnet_files(path) for synset in synsets_in(file, options)]
+    triples = []
+    for file, synset in synsets:
+        for pointer in synset.pointers:
+            head = _word_id(synset.id, pointer.source_word)
+            tail = _word_id(pointer.target, pointer.target_word)
+            relation = _POINTERS.get(pointer.symbol, pointer.symbol)
+            triples.append((head, relation, tail, f"{file.name} line {synset.line}"))
+    ends = {end for head, _, tail, _ in triples for end in (head, tail)}
+    nodes = []
+    words = []
+    for _, synset in synsets:
+        name, *aliases = synset.words or [synset.id]
+        supersense = _SUPERSENSES.get(synset.file)
+        nodes.append(Node(synset.id, name, supersense, clean(synset.definition) or None))
+        for number, alias in enumerate(aliases, 2):
+            nodes.append(Node(synset.id, alias=alias))
+            # Without the gloss, which would give away that of a synset which is held out.
+            if (id := _word_id(synset.id, number)) in ends:
+                words.append(Node(id, alias, supersense))
     return GraphPart.of_rows(
-        path.name, triples, nodes, if_unnamed="synset in a file that was not given", details={"role": "triples"}
+        path.name,
+        triples,
+        [*nodes, *words],
+        alias_ids=[word.id for word in words],
+        if_unnamed="synset in a file that was not given",
+        details={"role": "triples"},
     )
+
+
+def _word_id(synset: str, number: int) -> str:
+    """The synset stands for its first word, which is its name."""
+    return f"{synset}-{number}" if number > 1 else synset
