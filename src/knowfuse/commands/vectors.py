@@ -5,13 +5,15 @@ from __future__ import annotations
 import argparse
 import re
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from .. import vectors as library
 from ..errors import InputError
+from ..training.output import new_files
 from ..vectors import options
-from ..vectors.files import WRITTEN, check_keys, check_new_files, check_output
+from ..vectors.files import WRITTEN, check_keys, format_for, new_output, write_new_output
 from ..vectors.table import ENTITY, RELATION, Vectors
 from . import vector_inputs, vectors_report
 from .display import print_json, print_table, say
@@ -86,22 +88,21 @@ def _make(name: str, flags: argparse.Namespace) -> None:
     settings = values_for(command.settings, flags) if command.settings else {}
     if command.settings:
         command.settings(**settings)
-    output_format = check_output(output, flags.output_format)
+    output_format = format_for(output, flags.output_format)
     encoder_file = _encoder_of(output)
-    if name == "encode":
-        check_new_files(encoder_file)
-    inputs = vector_inputs.read(flags, command.inputs)
-    for each in inputs:
-        if isinstance(each, Vectors):
-            check_keys(each, output_format)
-        if not flags.json:
-            vectors_report.print_input(each)
-    result = getattr(library, name)(*inputs, **settings) if command.settings else inputs[0]
-    made, encoder = result if name == "encode" else (result, None)
-    output_format = check_output(output, flags.output_format, made.file_format)
-    made.save(output, output_format)
-    if encoder:
-        encoder.save(encoder_file)
+    with new_output(output, output_format), new_files(encoder_file) if name == "encode" else nullcontext():
+        inputs = vector_inputs.read(flags, command.inputs)
+        for each in inputs:
+            if isinstance(each, Vectors):
+                check_keys(each, output_format)
+            if not flags.json:
+                vectors_report.print_input(each)
+        result = getattr(library, name)(*inputs, **settings) if command.settings else inputs[0]
+        made, encoder = result if name == "encode" else (result, None)
+        output_format = format_for(output, flags.output_format, made.file_format)
+        write_new_output(made, output, output_format)
+        if encoder:
+            encoder.write(encoder_file)
     if flags.json:
         return print_json({**made.report, "vectors": made.summary()}, indent=2)
     if command.settings:

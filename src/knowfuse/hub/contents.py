@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from ..training.sentence_modules import SentenceModules
 from .saved import Saved, read_json
 
 TABLES_FILE = "knowledge.json"
@@ -35,7 +36,9 @@ _WHY_NOT = {
 
 def model_files(folder: Path, without_text: bool = False) -> list[str]:
     """Its code and its card are not among them, since publishing writes those."""
-    return [name for name in _names(folder) if is_model_file(name) and not (without_text and _TAILS.fullmatch(name))]
+    # Only the modules that are listed: a folder of the user's may be named like one.
+    names = sorted({*filter(is_model_file, _names(folder)), *SentenceModules.of(folder).files})
+    return [name for name in names if not (without_text and _TAILS.fullmatch(name))]
 
 
 def is_model_file(name: str) -> bool:

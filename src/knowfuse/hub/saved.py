@@ -9,9 +9,11 @@ from typing import Any
 
 from ..errors import InputError
 from ..training.formats import check_format
-from ..training.output import REPORT_FILE, RESULTS_FILE
+from ..training.output import MODULES_FILE, REPORT_FILE, RESULTS_FILE
 
 CARD_FILE, CONFIG_FILE = "README.md", "config.json"
+# On the card of a checkpoint that has that library's files.
+SENTENCE_TAG = "sentence-transformers"
 _HEADS = ("SequenceClassification", "TokenClassification", "QuestionAnswering", "MultipleChoice", "MaskedLM")
 
 
@@ -39,6 +41,10 @@ class Saved:
     @property
     def has_umls(self) -> bool:
         return any(infusion["has_umls"] for infusion in self.infusions)
+
+    @property
+    def has_sentence_modules(self) -> bool:
+        return (self.folder / MODULES_FILE).is_file()
 
     @property
     def task(self) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file
+from safetensors.torch import load
 
 from ..errors import InputError
 from . import outputs
@@ -39,7 +39,8 @@ def check_as_stranger(
         if done.returncode:
             cause = (done.stderr.strip().splitlines() or [f"exit status {done.returncode}"])[-1]
             raise InputError(f"{name}: does not load without knowfuse, so nothing was published: {cause}")
-        for key, theirs in load_file(file).items():
+        # Read and not mapped, or Windows could not delete it.
+        for key, theirs in load(file.read_bytes()).items():
             if theirs.shape != expected[key].shape or not _is_close(theirs, expected[key]):
                 raise InputError(f"{name}: gives other {key} without knowfuse, so nothing was published")
 

@@ -11,7 +11,8 @@ from ..hub.card import write_card
 from ..modeling.modeling_adapter_fusion import BertWithAdapters
 from ..modeling.modeling_structure import BertWithComposition
 from ..training.checkpoints import load_checkpoint
-from ..training.output import check_output_dir, whole_model
+from ..training.output import new_folder, whole_model
+from ..training.sentence_modules import SentenceModules
 from .adapter_fusion.adapterhub import save_setup
 from .stock import save_stock_tokenizer, stock_model
 
@@ -26,7 +27,11 @@ def export(checkpoint: str | Path, output_dir: str | Path, to_adapters: bool = F
     Args:
         to_adapters: Write a model's adapters and fusion beside its backbone, for the `adapters` library.
     """
-    check_output_dir(output_dir)
+    with new_folder(output_dir):
+        return _export(checkpoint, output_dir, to_adapters)
+
+
+def _export(checkpoint: str | Path, output_dir: str | Path, to_adapters: bool) -> str | None:
     model, tokenizer = load_checkpoint(checkpoint)
     has_adapters = model.encoder_class is BertWithAdapters
     if to_adapters and not has_adapters:
@@ -37,6 +42,7 @@ def export(checkpoint: str | Path, output_dir: str | Path, to_adapters: bool = F
     with whole_model(output_dir) as folder:
         stock_model(model).save_pretrained(folder)
         save_stock_tokenizer(tokenizer, folder)
+        SentenceModules.of(checkpoint).write(folder)
         if to_adapters:
             save_setup(model.bert, folder / SETUP_FOLDER)
     write_card(output_dir)

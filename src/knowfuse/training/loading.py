@@ -23,6 +23,7 @@ from .output import file_digest
 
 _WEIGHTS, _PICKLED_WEIGHTS = "model*.safetensors*", "pytorch_model*.bin*"
 _TOKENIZER_FILES = ("*token*.json", "vocab.*", "merges.txt", "*.model", "*.codes", "knowledge.json")
+_SENTENCE_FILES = ("modules.json", "*sentence*.json", "[0-9]*_*/config.json", f"[0-9]*_*/{_WEIGHTS}")
 _ABOUT_THE_OLD_CHECKPOINT = (
     "model_type",
     "architectures",
@@ -66,11 +67,11 @@ def hub_commit(name: str) -> str | None:
 
 
 def model_digest(name: str) -> str:
-    """A Hub model's commit, or a digest of a folder's config, weights and tokenizer."""
+    """A Hub model's commit, or a digest of a folder's config, weights, tokenizer and sentence-transformers modules."""
     read_config(name)
     if commit := hub_commit(name):
         return commit
-    patterns = ("config.json", _WEIGHTS, _PICKLED_WEIGHTS, *_TOKENIZER_FILES)
+    patterns = ("config.json", _WEIGHTS, _PICKLED_WEIGHTS, *_TOKENIZER_FILES, *_SENTENCE_FILES)
     files = sorted({file for pattern in patterns for file in Path(name).glob(pattern) if file.name[0] != "."})
     return hashlib.sha256(" ".join(f"{file.name} {file_digest(file)}" for file in files).encode()).hexdigest()
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from ..errors import InputError
+from .locking import LOCK_FILE, locked
 
 REPORT_FILE, RESULTS_FILE, COMPARISON_FILE = "infusion_report.json", "eval_results.json", "comparison.json"
 VECTORS_REPORT, MODULES_FILE = "vectors_report.json", "modules.json"
@@ -20,20 +21,24 @@ PROMPTS_FILE = "config_sentence_transformers.json"
 # A static model of sentence-transformers.
 STATIC_FILES = (MODULES_FILE, PROMPTS_FILE, "model.safetensors", "tokenizer.json", VECTORS_REPORT)
 _BLOCK = 1 << 20
+_SCRATCH = ".scratch-"
 
 
 def scratch_file(output_dir: str | Path) -> IO[bytes]:
     """A file that goes when the process does, on the disk where the output will be. Creates no folder."""
-    return tempfile.TemporaryFile(dir=_nearest_folder(Path(output_dir)))
+    # On Windows it has a name while it is open, and must not pass for other work.
+    return tempfile.TemporaryFile(prefix=_SCRATCH, dir=_nearest_folder(Path(output_dir)))
 
 
 def scratch_folder(output_dir: str | Path) -> tempfile.TemporaryDirectory[str]:
     """Hidden, and on that disk too."""
-    return tempfile.TemporaryDirectory(prefix=".", dir=_nearest_folder(Path(output_dir)))
+    return tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=_nearest_folder(Path(output_dir)))
 
 
 def _nearest_folder(folder: Path) -> Path:
-    return next(each for each in (folder, *folder.absolute().parents) if each.exists())
+    """No scratch folder, which Windows could not delete with an open file in it."""
+    around = (folder, *folder.absolute().parents)
+    return next(each for each in around if each.exists() and not each.name.startswith(_SCRATCH))
 
 
 def check_output_dir(path: str | Path) -> None:
@@ -50,6 +55,35 @@ def check_output_dir(path: str | Path) -> None:
                 "choose a new or empty folder"
             )
         raise InputError(f"{path}: the folder already holds other work ({held[0]}); choose a new or empty one")
+
+
+@contextmanager
+def new_folder(path: str | Path) -> Iterator[None]:
+    """For all the time that a command works towards this folder. Refuses one that has, or is getting, other work."""
+    check_output_dir(path)
+    with locked(Path(path, LOCK_FILE), path):
+        # Another may have finished in between.
+        check_output_dir(path)
+        yield
+
+
+@contextmanager
+def new_files(path: Path, *beside: Path) -> Iterator[None]:
+    """The same for a file, and for those that go with it."""
+    _check_new_files(path, *beside)
+    with locked(path.with_name(f".{path.name}{LOCK_FILE}"), path):
+        _check_new_files(path, *beside)
+        yield
+
+
+def _check_new_files(*paths: Path) -> None:
+    for path in paths:
+        if path.exists():
+            raise InputError(f"{path}: exists already; choose another output, or delete it")
+        try:
+            scratch_file(path.parent).close()
+        except OSError as error:
+            raise InputError(f"{path}: cannot write a file here: {error.strerror}") from error
 
 
 def file_digest(path: Path) -> str:
@@ -92,7 +126,9 @@ def whole_folder(path: Path) -> Iterator[Path]:
 @contextmanager
 def whole_model(output_dir: str | Path, last: str = "config.json") -> Iterator[Path]:
     """For a folder that has other files too. The file `last` moves in last, so no half of a model can be loaded."""
-    with _hidden_folder(Path(output_dir, ".partial")) as partial:
+    draft = Path(output_dir, ".partial")
+    # `save_model` takes any folder, and two that shared a draft would leave a mix of both.
+    with locked(draft.with_name(f"{draft.name}{LOCK_FILE}"), output_dir), _hidden_folder(draft) as partial:
         yield partial
         for file in sorted(filter(Path.is_file, partial.rglob("*")), key=(partial / last).__eq__):
             (target := Path(output_dir, file.relative_to(partial))).parent.mkdir(parents=True, exist_ok=True)

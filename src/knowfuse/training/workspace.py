@@ -9,14 +9,13 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from ..errors import InputError
 from ..faults import explaining_faults
+from .locking import LOCK_FILE, locked
 from .output import check_output_dir, write_json
 
 UNFINISHED_FOLDER = "unfinished"
-_JOB_FILE, _LOCK_FILE = "job.json", ".lock"
+_JOB_FILE = "job.json"
 
 
 def is_unfinished(output_dir: str | Path) -> bool:
@@ -25,11 +24,14 @@ def is_unfinished(output_dir: str | Path) -> bool:
     if not folder.is_dir() or (folder / _JOB_FILE).exists():
         return folder.is_dir()
     entries = {entry.name for entry in (*folder.glob("*"), *folder.parent.glob("[!.]*"))}
-    return entries <= {UNFINISHED_FOLDER, _LOCK_FILE, f".{_JOB_FILE}.partial"}
+    return entries <= {UNFINISHED_FOLDER, f".{_JOB_FILE}.partial"}
 
 
 class Workspace:
-    """`unfinished/` has the lock, the job and the progress, and goes as a run's last act. Only `is_main` writes."""
+    """`unfinished/` has the job and the progress, and goes as a run's last act. Only `is_main` writes.
+
+    The lock is beside that folder, since Windows renames none with an open file in it.
+    """
 
     def __init__(self, output_dir: str | Path, is_main: bool) -> None:
         self.output_dir, self.is_main = Path(output_dir), is_main
@@ -38,12 +40,7 @@ class Workspace:
         self.is_held = False
         self._discarded = self.output_dir / f".{UNFINISHED_FOLDER}"
         if is_main:
-            shutil.rmtree(self._discarded, ignore_errors=True)
-        if is_main and is_unfinished(output_dir):
-            with self._lock():
-                pass
-        elif is_main:
-            check_output_dir(output_dir)
+            self._check_folder()
 
     def claim_for(self, settings: Mapping[str, Any], inputs: Mapping[str, str]) -> None:
         """`inputs` are digests. Raises `InputError` if the folder has the progress of another job."""
@@ -66,14 +63,12 @@ class Workspace:
 
     @contextmanager
     def _alone(self, to_the_end: bool) -> Iterator[None]:
-        if not is_unfinished(self.output_dir):
-            check_output_dir(self.output_dir)
-        self.folder.mkdir(parents=True, exist_ok=True)
+        self._check_folder()
         with self._lock():
-            if not is_unfinished(self.output_dir):
-                self._remove()
-                raise InputError(f"{self.output_dir}: another run has just finished there")
+            # Another run may have finished in between.
+            self._refuse_other_work()
             self.claim_for(**self.job)
+            self.folder.mkdir(exist_ok=True)
             try:
                 write_json(self.folder / _JOB_FILE, self.job)
                 yield
@@ -84,13 +79,19 @@ class Workspace:
             if to_the_end:
                 self._remove()
 
-    def _lock(self) -> AbstractContextManager[Any]:
-        try:
-            return FileLock(self.folder / _LOCK_FILE).acquire(blocking=False)
-        except Timeout as error:
-            raise InputError(
-                f"{self.output_dir}: another run is writing there; stop it, or choose a new folder"
-            ) from error
+    def _check_folder(self) -> None:
+        """Creates nothing. A lock that nobody holds is that of a run which was killed, maybe in its last act."""
+        if (self.output_dir / LOCK_FILE).exists():
+            with self._lock():
+                shutil.rmtree(self._discarded, ignore_errors=True)
+        self._refuse_other_work()
+
+    def _refuse_other_work(self) -> None:
+        if not is_unfinished(self.output_dir):
+            check_output_dir(self.output_dir)
+
+    def _lock(self) -> AbstractContextManager[None]:
+        return locked(self.output_dir / LOCK_FILE, self.output_dir)
 
     def _has_progress(self) -> bool:
         entries = {*self.output_dir.glob("[!.]*"), *self.folder.glob("[!.]*")} - {self.folder}
@@ -111,4 +112,5 @@ class Workspace:
 
     def _remove(self) -> None:
         """In one step, so that no half of it is left to be misread."""
+        shutil.rmtree(self._discarded, ignore_errors=True)
         shutil.rmtree(self.folder.rename(self._discarded), ignore_errors=True)

@@ -16,7 +16,8 @@ from ...knowledge.entities import KnowledgeBase
 from ...modeling.entity_store import NONE
 from ...training.checkpoints import load_checkpoint
 from ...training.loading import read_config
-from ...training.output import check_output_dir, whole_model
+from ...training.output import new_folder, whole_model
+from ...training.sentence_modules import SentenceModules
 from ..trainer import DIGEST_LENGTH
 from .carried import Carried
 from .changes import Changes
@@ -50,7 +51,13 @@ def edit(
     }
     if not sources:
         raise InputError("give at least one of --add, --change and --remove")
-    check_output_dir(output_dir)
+    with new_folder(output_dir):
+        return _edit(checkpoint, output_dir, sources, options)
+
+
+def _edit(
+    checkpoint: str | Path, output_dir: str | Path, sources: dict[str, Any], options: dict[str, Any]
+) -> dict[str, Any]:
     if not read_config(str(checkpoint)).get("table_shapes"):
         raise InputError(f"{checkpoint}: holds any knowledge in its weights; only --method entities can carry facts")
     given = {kind: _whole(each, options) for kind, each in sources.items()}
@@ -79,6 +86,7 @@ def edit(
     with whole_model(output_dir) as folder:
         model.save_pretrained(folder)
         tokenizer.save_pretrained(folder)
+        SentenceModules.of(checkpoint).write(folder)
     write_card(output_dir)
     return {**summary, "notices": list(notices(model, summary, changes.new_facts))}
 

@@ -12,8 +12,7 @@ from torch import Tensor, nn
 
 from ...errors import InputError
 from ...training.formats import VERSIONS, check_format
-from ...training.output import VECTORS_REPORT, whole_file
-from ..files import check_new_files
+from ...training.output import VECTORS_REPORT, new_files, whole_file
 from ..files.tensors import as_bytes, load_tensors, save_tensors
 from ..table import Vectors, lengths
 from .evidence import HEAD_MARK, PAIR_MARGIN, TAIL_MARK, TEXT_LENGTH
@@ -89,8 +88,12 @@ class TextEncoder(nn.Module):
 
     def save(self, path: str | Path) -> None:
         """One safetensors file, which has the words and their vectors too."""
-        check_new_files(path := Path(path).expanduser())
-        path.parent.mkdir(parents=True, exist_ok=True)
+        path = Path(path).expanduser()
+        with new_files(path):
+            self.write(path)
+
+    def write(self, path: Path) -> None:
+        """Within `new_files`."""
         settings = {"format_version": VERSIONS[VECTORS_REPORT], **self.settings}
         own = {"vectors": self.words.matrix, "keys": as_bytes(self.words.keys), "encoder": as_bytes(settings)}
         with whole_file(path) as partial:

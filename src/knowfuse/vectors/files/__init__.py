@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from ...hub_cache import snapshot
 from ...knowledge.hub_data import local_file
 from ...knowledge.readers.files import DAMAGE, DECOMPRESSORS, open_bytes
 from ...settings import Checked, setting
-from ...training.output import STATIC_FILES, VECTORS_REPORT, check_output_dir, scratch_file, scratch_folder, write_json
+from ...training.output import STATIC_FILES, VECTORS_REPORT, new_files, new_folder, scratch_folder, write_json
 from ..reports import carried_report, stored_report
 from ..table import Vectors
 from .static import read_static, write_static
@@ -112,8 +113,8 @@ def report_beside(path: Path, is_folder: bool) -> Path:
     return path / VECTORS_REPORT if is_folder else path.with_name(f"{path.name}.report.json")
 
 
-def check_output(path: Path, output_format: str | None, usual: str | None = None) -> str:
-    """Returns the format. Text is like the `usual` format, that of the input, if that is GloVe's."""
+def format_for(path: Path, output_format: str | None, usual: str | None = None) -> str:
+    """Text is like the `usual` format, that of the input, if that is GloVe's."""
     endings = [each for each in map(str.lower, path.suffixes) if not each[1:2].isdigit()]
     ending = next((each for each in reversed(endings) if each not in DECOMPRESSORS), "")
     text = "glove" if usual == "glove" else "word2vec"
@@ -124,21 +125,12 @@ def check_output(path: Path, output_format: str | None, usual: str | None = None
         require_extra("vectors", "gensim")
     elif path.suffix.lower() in DECOMPRESSORS:
         raise InputError(f"{path.name}: only .txt, .vec and .bin files can be compressed")
-    if output_format == "sentence_transformers":
-        check_output_dir(path)
-    else:
-        check_new_files(path, report_beside(path, False))
     return output_format
 
 
-def check_new_files(*paths: Path) -> None:
-    for path in paths:
-        if path.exists():
-            raise InputError(f"{path}: exists already; choose another --output, or delete it")
-        try:
-            scratch_file(path.parent).close()
-        except OSError as error:
-            raise InputError(f"{path}: cannot write a file here: {error.strerror}") from error
+def new_output(path: Path, output_format: str) -> AbstractContextManager[None]:
+    """Keeps any other writer from it."""
+    return new_folder(path) if output_format == "sentence_transformers" else new_files(path, report_beside(path, False))
 
 
 def check_keys(vectors: Vectors, output_format: str) -> None:
@@ -147,11 +139,16 @@ def check_keys(vectors: Vectors, output_format: str) -> None:
 
 
 def write_vectors(vectors: Vectors, path: Path, output_format: str | None) -> None:
-    output_format = check_output(path, output_format, vectors.file_format)
+    output_format = format_for(path, output_format, vectors.file_format)
+    with new_output(path, output_format):
+        write_new_output(vectors, path, output_format)
+
+
+def write_new_output(vectors: Vectors, path: Path, output_format: str) -> None:
+    """Within `new_output`."""
     check_keys(vectors, output_format)
     if output_format == "sentence_transformers":
         return write_static(vectors, path, stored_report(vectors))
-    path.parent.mkdir(parents=True, exist_ok=True)
     # Under its own name, from which gensim takes the compression.
     with scratch_folder(path.parent) as scratch:
         partial = Path(scratch, path.name).absolute()

@@ -14,7 +14,8 @@ import numpy as np
 
 from ...errors import InputError
 from ...knowledge.limits import LONGEST_CELL, too_long
-from ...knowledge.readers.files import detect_encoding, open_bytes
+from ...knowledge.readers.encodings import detect_encoding
+from ...knowledge.readers.files import open_bytes
 from ...knowledge.skips import Skips
 from ..table import Vectors
 from .word2vec import SPACE
@@ -22,6 +23,7 @@ from .word2vec import SPACE
 _HEADER = re.compile(r"\s*(\d+)\s+(\d+)\s*")
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE | re.ASCII)
 _ROWS_FOR_WIDTH, _ROWS_FOR_ENCODING = 50, 2000
+_FLAG = "--vectors_encoding"
 
 
 def read_text_vectors(path: Path, encoding: str | None, start: bytes) -> Vectors:
@@ -62,13 +64,16 @@ def looks_like_vectors(path: Path) -> bool:
 def _encoding_of(path: Path, start: bytes) -> str:
     """By the first rows that are not ASCII, which may come late among so many numbers."""
     if b"\0" in start:
-        return detect_encoding(start)
+        return detect_encoding(start, path.name, _FLAG)
     with open_bytes(path) as file:
-        foreign = (line for line in iter(lambda: file.readline(LONGEST_CELL), b"") if not line.isascii())
-        words = [re.sub(rb"[ \t][-+.\de]{3,}", b"", line) for line in islice(foreign, _ROWS_FOR_ENCODING)]
-    # A few words that were cut inside a character would make a detector rule UTF-8 out.
-    whole = sum(word.decode(errors="ignore").encode() == word for word in words)
-    return "utf-8" if whole >= 0.9 * len(words) else detect_encoding(b"".join(words))
+        lines = enumerate(iter(lambda: file.readline(LONGEST_CELL), b""), 1)
+        foreign = islice(((number, line) for number, line in lines if not line.isascii()), _ROWS_FOR_ENCODING)
+        words = {number: re.sub(rb"[ \t][-+.\de]{3,}", b"", line) for number, line in foreign}
+    # word2vec cuts long words inside a character, and a few such would make a detector rule UTF-8 out.
+    whole = sum(word.decode(errors="ignore").encode() == word for word in words.values())
+    if whole >= 0.9 * len(words):
+        return "utf-8"
+    return detect_encoding(b"".join(words.values()), path.name, _FLAG, words)
 
 
 def _lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
@@ -76,7 +81,7 @@ def _lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
         try:
             file = io.TextIOWrapper(raw, encoding, errors="surrogateescape")
         except LookupError as error:
-            raise InputError(f"--vectors_encoding: {error}") from error
+            raise InputError(f"{_FLAG}: {error}") from error
         for number, line in enumerate(iter(lambda: file.readline(LONGEST_CELL + 1), ""), 1):
             if len(line) > LONGEST_CELL:
                 raise too_long(f"{path.name}, line {number}")
