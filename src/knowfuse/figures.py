@@ -79,17 +79,27 @@ def score_table(report: Mapping[str, Any]) -> tuple[list[str], list[list[str]]]:
     is_trained = any(step["family"] == "train" for step in report.get("history", ())[-1:])
     titles = {"baseline": "no model", "before": "control" if is_trained else "before", "after": "after"}
     shown = [key for key in titles if key == "after" or any(each[key] is not None for each in report["scores"])]
+    has_gain = "before" in shown or any(each.get("to_beat") for each in report["scores"])
     rows = [
         [
             each["name"],
             _METRICS[each["metric"]] + (f" among {each['candidates']:,}" if "candidates" in each else ""),
             f"{each['n']:,}" + f" of {each['total']:,}" * (each["n"] != each["total"]),
             *("-" if each[key] is None else points(each[key]) for key in shown),
-            *[span(each["gain_interval"], signed=True)] * ("before" in shown),
+            *[span(each["gain_interval"], signed=True)] * has_gain,
         ]
         for each in report["scores"]
     ]
-    figures = (
-        ["score"] if shown == ["after"] else [*map(titles.__getitem__, shown), *["gain, 95%"] * ("before" in shown)]
-    )
+    figures = ["score"] if shown == ["after"] else [*map(titles.__getitem__, shown), *["gain, 95%"] * has_gain]
     return ["test", "measure", "questions", *figures], rows
+
+
+def score_notes(report: Mapping[str, Any]) -> list[str]:
+    """For the `scores` of static vectors: whether each beats the best without training, and which vectors it is of."""
+    notes = []
+    for each in (each for each in report["scores"] if each.get("gain") is not None):
+        verdict = probe_verdict({**each, "gain": {"value": each["gain"], "interval": each["gain_interval"]}})
+        notes.append(f"{each['name']}, {_METRICS[each['metric']]}: {verdict}")
+    if any(each.get("model") == BEFORE_HELD_OUT for each in report["scores"]):
+        notes.append("The held-out rows are of a trial without that knowledge. The saved vectors have all of it.")
+    return notes
