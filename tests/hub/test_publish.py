@@ -9,12 +9,14 @@ from safetensors.torch import load_file, save_file
 
 import knowfuse
 from knowfuse.hub.outputs import outputs_of
+from knowfuse.hub.saved import Saved
 from knowfuse.hub.stranger import check_as_stranger
 from knowfuse.training.checkpoints import load_checkpoint
 from tests.hub.cards import snippet_of
 from tests.hub.stand_in import READ_TOKEN, WRITE_TOKEN
 from tests.modeling.families import FAMILIES
 from tests.samples import ATTRIBUTES, CORPUS, QUESTIONS, STRUCTURES, TRIPLES, write_csv
+from tests.umls_sample import write_umls
 
 
 @pytest.fixture
@@ -125,16 +127,64 @@ def test_without_text_a_graphs_names_stay_here_and_it_says_that_earlier_commits_
     assert "`knowfuse export`" in user.knowfuse("publish", folder, repo, "--without_text").error
 
 
-def test_umls_names_never_go_up_also_from_a_model_that_is_built_on_one(user, hub, repo, umls, make_graph_trainer):
-    first = make_graph_trainer(umls, max_steps=1, max_train_samples=50)
-    first.infuse()
-    second = make_graph_trainer(model=first.args.output_dir, max_steps=1)
+@pytest.fixture(scope="module")
+def umls_run(umls, make_graph_trainer):
+    trainer = make_graph_trainer(umls, max_steps=1, max_train_samples=50)
+    trainer.infuse()
+    return Path(trainer.args.output_dir)
+
+
+def test_umls_names_never_go_up_also_from_a_model_that_is_built_on_one(user, hub, repo, umls_run, make_graph_trainer):
+    second = make_graph_trainer(model=umls_run, max_steps=1)
     second.infuse()
-    for folder in (Path(first.args.output_dir), Path(second.args.output_dir)):
+    for folder in (umls_run, Path(second.args.output_dir)):
         assert any(b"gout 1" in content for content, _ in contents(folder).values())
         assert "its names stay here" in user.knowfuse("publish", folder, repo).ok().err
         assert not any(b"gout 1" in content for content in hub.model(repo).files.values())
         assert b"UMLS Metathesaurus licence" in hub.model(repo).files["README.md"]
+
+
+@pytest.mark.parametrize("way", ["in its checkpoint", "copied", "exported", "of format 1"])
+def test_an_adapter_that_joins_another_model_brings_its_umls_mark(umls_run, tiny_bert, tmp_path, way):
+    checkpoint = Path(shutil.copytree(umls_run, tmp_path / "umls"))
+    adapter = min((checkpoint / "adapters").iterdir())
+    if way == "exported":
+        knowfuse.export(checkpoint, tmp_path / "exported", to_adapters=True)
+        assert Saved(tmp_path / "exported").has_umls
+        adapter = tmp_path / "exported/adapter_setup" / adapter.name
+    if way in ("copied", "exported"):
+        adapter = shutil.copytree(adapter, tmp_path / "alone")
+    if way == "of format 1":
+        edit_json(adapter / "adapter_config.json", knowfuse_infusions=None)
+    knowfuse.join_adapters(tiny_bert, [adapter], tmp_path / "joined")
+    assert Saved(tmp_path / "joined").has_umls
+    assert "UMLS Metathesaurus licence" in (tmp_path / "joined/README.md").read_text(encoding="utf-8")
+
+
+def test_a_joined_model_is_marked_if_any_part_is_and_only_then(umls_run, graph_run, tiny_bert, tmp_path):
+    adapter = min(Path(graph_run.args.output_dir, "adapters").iterdir())
+    for base, name in ((umls_run, "marked"), (tiny_bert, "free")):
+        knowfuse.join_adapters(base, [adapter], tmp_path / name)
+    assert (Saved(tmp_path / "marked").has_umls, Saved(tmp_path / "free").has_umls) == (True, False)
+
+
+def test_a_model_that_carries_umls_is_refused_before_its_repository_is_made(user, hub, repo, tiny_bert, tmp_path):
+    job = ["--max_steps", 1, "--output_dir", tmp_path / "name", "--push_to_hub"]
+    infuse = ["infuse", "--method", "entities", "--model_name_or_path", tiny_bert, "--mechanisms", "sentence_tree"]
+    infuse += ["--knowledge", write_umls(tmp_path / "umls")]
+    user.knowfuse(*infuse, "--max_steps", 1, "--output_dir", tmp_path / "carrying").ok()
+    finetune = ["finetune", "--model_name_or_path", tmp_path / "carrying"]
+    finetune += ["--train_file", write_csv(tmp_path / "rows.csv", QUESTIONS)]
+    for command in ([*infuse, *job], [*finetune, *job], ["publish", tmp_path / "carrying", repo]):
+        assert "UMLS content may not be redistributed" in user.knowfuse(*command).error
+        assert ("model", repo) not in hub.repos
+        assert not (tmp_path / "name" / "config.json").exists()
+
+
+def test_static_vectors_get_no_repository_under_a_licence_that_the_hub_refuses(user, hub, repo):
+    static = Path(__file__).parents[1] / "stored/format-1/vectors/static"
+    assert '"license" must be one of' in user.knowfuse("publish", static, repo, "--license", "My Own").error
+    assert ("model", repo) not in hub.repos
 
 
 def test_another_model_replaces_the_first_whose_tag_still_has_it(user, hub, folder, graph_run, repo):
@@ -207,6 +257,7 @@ def test_a_failure_at_any_step_is_named_and_a_second_try_completes_it(user, hub,
 
 def test_the_licence_goes_on_the_card_unless_the_hub_refuses_it(user, hub, folder, repo):
     assert '"license" must be one of' in user.knowfuse("publish", folder, repo, "--license", "My Own").error
+    assert ("model", repo) not in hub.repos
     user.knowfuse("publish", folder, "name", "--license", "mit", "--knowledge_license", "CC BY 4.0").ok()
     card = ModelCard(hub.model(repo).files["README.md"].decode())
     assert (card.data.license, "| CC BY 4.0 |" in card.text) == ("mit", True)

@@ -24,7 +24,7 @@ from .saved import Saved
 from .snippet import Address
 from .static import StaticUpload
 from .stranger import check_as_stranger
-from .upload import Publication, Upload
+from .upload import CARRIES_UMLS, Publication, Upload
 
 
 def publish(
@@ -70,7 +70,7 @@ class CheckpointUpload(Upload):
         self.text_held = list(text_held(saved, names))
         carries_all = (TABLES_FILE, CARRIED) in self.text_held
         if saved.has_umls and carries_all:
-            raise InputError(f"{self.folder}: UMLS content may not be redistributed, and this model carries it as text")
+            raise InputError(f"{self.folder}: {CARRIES_UMLS}")
         if options.without_text and self.text_held:
             file, what = self.text_held[0]
             other_way = "" if saved.task or carries_all else "; `knowfuse export` writes a model without it"

@@ -6,12 +6,13 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_session, get_token
 from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
-from huggingface_hub.utils import validate_repo_id
+from huggingface_hub.utils import build_hf_headers, hf_raise_for_status, validate_repo_id
 
 from ..errors import InputError
 from ..hub_errors import LOG_IN, hub_errors
@@ -19,11 +20,12 @@ from ..hub_errors import LOG_IN, hub_errors
 
 @dataclass
 class Existing:
-    """What a repository has now. `license` is that part of its card's metadata."""
+    """What a repository has now. `license` and `tags` are those parts of its card's metadata."""
 
     commit: str | None = None
     files: list[str] = field(default_factory=list)
     license: dict[str, Any] = field(default_factory=dict)
+    tags: list[str] = field(default_factory=list)
 
 
 class Repository:
@@ -70,7 +72,22 @@ class Repository:
             )
         metadata = info.card_data.to_dict() if info.card_data else {}
         license = {key: value for key, value in metadata.items() if key.startswith("license")}
-        return Existing(info.sha, [each.rfilename for each in info.siblings or ()], license)
+        files = [each.rfilename for each in info.siblings or ()]
+        return Existing(info.sha, files, license, metadata.get("tags") or [])
+
+    def check_card(self, card: str) -> None:
+        """Only the Hub knows which licences it accepts. The client asks it too, but when the repository exists."""
+        url = f"{self.api().endpoint}/api/validate-yaml"
+        asked = {"content": card, "repoType": "model"}
+        with self._errors():
+            response = get_session().post(url, json=asked, headers=build_hf_headers(token=self.token))
+            if response.status_code != HTTPStatus.BAD_REQUEST:
+                return hf_raise_for_status(response)
+            reasons = "; ".join(error["message"] for error in response.json()["errors"])
+        raise InputError(
+            f"{self.name}: not published, as the Hub refuses the card's metadata: {reasons}. Correct --license, or the "
+            "header of the folder's README.md"
+        )
 
     def create(self) -> Existing:
         api, repo_id = self.api(), self.id

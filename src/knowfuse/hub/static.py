@@ -17,7 +17,7 @@ from ..markdown import markdown_table
 from ..training.output import STATIC_FILES, VECTORS_REPORT, write_json
 from .card_tables import NOT_STATED
 from .card_text import read_card, rendered, renewed, with_header
-from .contents import model_files
+from .contents import is_model_file
 from .outputs import STATIC, TEXTS
 from .saved import CARD_FILE, read_report
 from .snippet import HERE, Address
@@ -74,7 +74,7 @@ class StaticUpload(Upload):
             raise InputError(f"{self.folder}: its keys have ids or names from UMLS, which may not be redistributed")
         if missing := [name for name in STATIC_FILES if not (self.folder / name).is_file()]:
             raise InputError(f"{self.folder}: has no {missing[0]}; write the model again with `knowfuse vectors`")
-        return [*STATIC_FILES, *(name for name in model_files(self.folder) if name.startswith("LICEN"))]
+        return [*STATIC_FILES, *filter(is_model_file, sorted(file.name for file in self.folder.glob("LICEN*")))]
 
     def prepare(self) -> list[str]:
         # A corpus's files may be named after people.

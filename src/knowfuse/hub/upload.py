@@ -13,17 +13,19 @@ from pathlib import Path
 from .. import modeling, tokenization
 from ..errors import InputError
 from ..training.output import STATIC_FILES, VECTORS_REPORT, file_digest
+from ..training.sentence_modules import SENTENCE_FILES
 from .contents import is_model_file, left_out, may_hold_text
 from .options import PublishOptions
 from .privacy import check_for_leaks, is_about_the_run, scrub
 from .repository import Existing, Repository
-from .saved import CARD_FILE
+from .saved import CARD_FILE, SENTENCE_TAG
 from .snippet import Address
 
 logger = logging.getLogger(__name__)
 
 TAG_LENGTH = 10
 MIND_THE_LICENCE = "Publish only what the knowledge's licence allows. UMLS content may not be redistributed."
+CARRIES_UMLS = "UMLS content may not be redistributed, and this model carries it as text"
 _OUR_CODE = {file.name for each in (modeling, tokenization) for file in Path(inspect.getfile(each)).parent.glob("*.py")}
 
 
@@ -96,6 +98,8 @@ class Upload:
 
     def finish(self) -> Publication:
         publication = self.publication
+        if not self.dry_run:
+            self.repository.check_card((self.copy / CARD_FILE).read_text(encoding="utf-8"))
         for notice in self.notices():
             logger.warning(notice)
         self.check()
@@ -125,7 +129,9 @@ class Upload:
                 scrub(self.copy / name)
 
     def _is_replaced(self, name: str) -> bool:
-        """Beside a checkpoint, the files of sentence-transformers are the user's own."""
+        """The files of sentence-transformers are the user's own, unless we published them."""
+        if SENTENCE_FILES.fullmatch(name) and SENTENCE_TAG in self.existing.tags:
+            return True
         if name in STATIC_FILES and VECTORS_REPORT in self.existing.files:
             return True
         return (is_model_file(name) and not name.startswith("LICEN")) or name in _OUR_CODE

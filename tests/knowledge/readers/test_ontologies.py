@@ -152,4 +152,4 @@ def test_the_gene_ontology_is_the_same_graph_in_obo_and_in_owl():
 
     # The OBO file has this one as an annotation.
     assert facts("owl.ttl") == facts("obo") | {("lepton", "skos exact Match", "SWEET lepton")}
-    assert len(facts("obo")) == 340
+    assert len(Graph.load(shared_file("ontologies/go-nucleus.obo"))) == 340

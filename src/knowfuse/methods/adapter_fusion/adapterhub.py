@@ -69,6 +69,8 @@ def save_adapter(encoder: Any, group: str, folder: Path, backbone: str = "") -> 
     folder.mkdir(parents=True, exist_ok=True)
     _save({_their_key(key, slug(group)): each for key, each in adapters.state_dict().items()}, folder / ADAPTER_WEIGHTS)
     about = _about(slug(group), encoder, backbone)
+    # The folder may be passed on alone, and must still say under which licence.
+    about["knowfuse_infusions"] = getattr(encoder.config, "knowfuse_infusions", [])
     write_json(folder / ADAPTER_CONFIG, {**about, "config": {**_PFEIFFER, "reduction_factor": reduction}})
 
 
