@@ -1,4 +1,5 @@
 import random
+import sys
 
 import numpy as np
 import pytest
@@ -81,6 +82,29 @@ def test_metis_finds_the_communities_and_balances_them():
     graph = Graph.load([*cliques, {"head": "0-0", "relation": "r", "tail": "1-0"}])
     parts = group(graph, num_groups=3).partition.group_of.reshape(3, 8)
     assert sorted(map(set, parts.tolist()), key=min) == [{0}, {1}, {2}]
+
+
+def test_without_pymetis_only_a_metis_partition_is_refused(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pymetis", None)
+    # Four trees, whose entities are interleaved by name.
+    trees = [
+        {"head": f"{at}-{tree}", "relation": "is a", "tail": f"{at // 3}-{tree}"}
+        for tree in range(4)
+        for at in range(1, 100)
+    ]
+    graph = Graph.load(trees)
+    grouping = group(graph, probe_fraction=0)
+    parts = grouping.partition.group_of.reshape(100, 4).T
+    assert sorted(map(set, parts.tolist()), key=min) == [{0}, {1}, {2}, {3}]
+    assert (grouping.summary()["partition"], grouping.summary()["triples_kept"]) == ("depth-first", 1)
+    with pytest.raises(InputError, match="--partition metis needs pymetis"):
+        group(graph, partition="metis")
+
+
+def test_one_type_for_all_entities_is_no_partition():
+    chain = [{"head": f"e{at}", "relation": "r", "tail": f"e{at + 1}"} for at in range(300)]
+    graph = Graph.load(chain, [{"id": f"e{at}", "type": "term"} for at in range(301)])
+    assert (graph.types, len(group(graph, selection="merge", min_entities=10).groups)) == (["term"], 3)
 
 
 def test_metis_cuts_without_the_held_out_edges(monkeypatch):

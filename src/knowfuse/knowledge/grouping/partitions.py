@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +15,10 @@ from .collections import collections_of, network_of
 from .options import GroupingOptions
 from .type_groups import read_type_groups
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+DEPTH_FIRST = "depth-first"
 DEFAULT_PARTS = 20
 MIN_DEFAULT_PART = 100
 MAX_DEFAULT_TYPE_GROUPS = 32
@@ -46,23 +52,56 @@ def partition(graph: Graph, trained: np.ndarray, entities: np.ndarray, options: 
     if count > len(entities):
         raise InputError(f"--num_groups must be at most the number of entities, {len(entities):,}")
     group_of = np.zeros(len(graph.entities), np.int32)
+    kind = _kind_of_cut(options) if count > 1 else "metis"
     if count > 1:
         position = np.zeros(len(graph.entities), np.int32)
         position[entities] = np.arange(len(entities))
-        group_of[entities] = _cut(position[trained[:, [HEAD, TAIL]]], len(entities), count, options.seed)
-    return Partition("metis", [f"part {number}" for number in range(1, count + 1)], group_of)
+        group_of[entities] = _cut(position[trained[:, [HEAD, TAIL]]], len(entities), count, kind, options.seed)
+    return Partition(kind, [f"part {number}" for number in range(1, count + 1)], group_of)
 
 
-def _cut(edges: np.ndarray, size: int, count: int, seed: int) -> np.ndarray:
-    # Imported here to keep the other partitions quick to start.
-    import pymetis
+def _kind_of_cut(options: GroupingOptions) -> str:
+    """pymetis has no wheel for Windows, so only those who ask for METIS need it."""
+    if find_spec("pymetis"):
+        return "metis"
+    if options.partition == "metis":
+        raise InputError(
+            "--partition metis needs pymetis, which is not installed: on Windows, `pip install pymetis` needs a C++ "
+            "compiler. Leave the flag out for a simpler cut"
+        )
+    return DEPTH_FIRST
+
+
+def _cut(edges: np.ndarray, size: int, count: int, kind: str, seed: int) -> np.ndarray:
+    # Imported here, as below, to keep the other partitions quick to start.
     from scipy.sparse import csr_array
 
     first, second = edges[edges[:, 0] != edges[:, 1]].T
     links = csr_array((np.ones(len(first), bool), (first, second)), (size, size))
     links = links + links.T
+    return _by_metis(links, count, seed) if kind == "metis" else _depth_first(links, count)
+
+
+def _by_metis(links: csr_array, count: int, seed: int) -> np.ndarray:
+    import pymetis
+
     adjacency = pymetis.CSRAdjacency(links.indptr.astype(np.int64), links.indices.astype(np.int64))
     return np.asarray(pymetis.part_graph(count, adjacency, options=pymetis.Options(seed=seed)).vertex_part)
+
+
+def _depth_first(links: csr_array, count: int) -> np.ndarray:
+    """Equal stretches of a walk through the graph, which keeps a hierarchy's branches together."""
+    size = links.shape[0]
+    places = np.full(size, -1)
+    waiting = list(range(size))
+    seen = 0
+    while waiting:
+        if places[entity := waiting.pop()] < 0:
+            places[entity] = seen
+            seen += 1
+            neighbours = links.indices[links.indptr[entity] : links.indptr[entity + 1]]
+            waiting += neighbours[places[neighbours] < 0].tolist()
+    return places * count // size
 
 
 def _by_type(graph: Graph, trained: np.ndarray, options: GroupingOptions) -> Partition:
