@@ -12,7 +12,7 @@ from tokenizers import Tokenizer
 
 from ..errors import InputError
 from ..extras import require_extra
-from ..figures import score_table
+from ..figures import score_notes, score_table
 from ..markdown import markdown_table
 from ..training.output import STATIC_FILES, VECTORS_REPORT, write_json
 from .card_tables import NOT_STATED
@@ -43,6 +43,7 @@ def _text(report: Mapping[str, Any], address: Address, knowledge_license: str | 
         datasets=[each for step in report["history"] for each in step["datasets"]],
         knowledge_license=knowledge_license or NOT_STATED,
         scores=markdown_table(*score_table(report), 2) if report["scores"] else "",
+        score_notes=score_notes(report),
     )
 
 

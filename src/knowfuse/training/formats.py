@@ -6,7 +6,7 @@ from ..errors import InputError
 from ..modeling.checkpoint import FORMAT_VERSION
 from .output import COMPARISON_FILE, REPORT_FILE, RESULTS_FILE, VECTORS_REPORT
 
-VERSIONS = {"checkpoint": FORMAT_VERSION, REPORT_FILE: 2, RESULTS_FILE: 2, COMPARISON_FILE: 2, VECTORS_REPORT: 1}
+VERSIONS = {"checkpoint": FORMAT_VERSION, REPORT_FILE: 2, RESULTS_FILE: 2, COMPARISON_FILE: 2, VECTORS_REPORT: 2}
 
 
 def check_format(name: str, kind: str, version: int | None) -> None:
