@@ -61,7 +61,7 @@ def _corpus(path):
 
 
 def _questions(path):
-    return list(read_queries(path, ("word", "sentence"), FileOptions()).values()), None
+    return [query for row, query in read_queries(path, [("word", "sentence")], FileOptions()) if not row.error], None
 
 
 READERS = {
@@ -75,7 +75,7 @@ READERS = {
     "triples": Reader("head relation tail", "头实体 关系 尾实体", lambda at, name, text: [text, "is", name], _graph),
     "nodes": Reader("id name description", "编号 名称 描述", lambda at, name, text: [f"n{at}", name, text], _nodes),
     "entities": Reader("name description", "名称 描述", lambda at, name, text: [name, text], _entities),
-    "classes": Reader("text label", "文本 标签", lambda at, name, text: [text, ["NA", "007"][at % 2]], _task),
+    "classes": Reader("text label", "文本 标签", lambda at, name, text: [text, ["1e5", "007"][at % 2]], _task),
     "pairs": Reader(
         "sentence1 sentence2 score", "句子1 句子2 分数", lambda at, name, text: [text, name, f"{at}.5"], _task
     ),

@@ -137,8 +137,7 @@ def outcomes_of(parse, path, content, tries=TRIES):
 def test_a_damaged_file_gives_a_result_or_our_own_error(parser, tmp_path):
     parse, name, content = PARSERS[parser]
     content = content.encode() if isinstance(content, str) else content
-    # In a corpus, a broken line of JSON is a counted skip.
-    assert outcomes_of(parse, tmp_path / name, content) == {"read", "read" if parser == "corpus.json" else "refused"}
+    assert outcomes_of(parse, tmp_path / name, content) == {"read", "refused"}
 
 
 @pytest.mark.parametrize("name", ["META/MRCONSO.RRF", "META/MRREL.RRF", "META/MRSTY.RRF", "NET/SRSTR"])

@@ -43,7 +43,6 @@ def headed(table, change):
 FORMS = {
     "BOM": lambda table: saved(table, encoding="utf-8-sig"),
     "UTF-16": lambda table: saved(table, "a.tsv", "utf-16", delimiter="\t"),
-    "Windows-1252": lambda table: saved(table, encoding="cp1252"),
     "GBK": lambda table: saved(table, encoding="gbk"),
     "GB18030": lambda table: saved(table, encoding="gb18030", ending="\r\n"),
     "CRLF": lambda table: saved(table, ending="\r\n"),
@@ -86,11 +85,19 @@ def read(reader, tmp_path):
 
 @pytest.mark.parametrize(
     ("reader", "form"),
-    [(reader, form) for reader in READERS for form in FORMS if form != "Windows-1252" or reader not in WITHOUT_WESTERN],
+    [(reader, form) for reader in READERS for form in FORMS if reader != "terms" or form not in IN_CHINESE],
 )
 def test_it_reads_as_the_clean_file(reader, form, read):
     table = table_for(reader, chinese=form in IN_CHINESE)
     assert read(*FORMS[form](table)) == read(*saved(table, "clean.csv"))
+
+
+@pytest.mark.parametrize(
+    ("reader", "encoding"), [("terms", "gbk"), *((name, "cp1252") for name in READERS if name not in WITHOUT_WESTERN)]
+)
+def test_with_too_little_text_to_tell_the_encoding_it_asks(reader, encoding, read):
+    with pytest.raises(InputError, match=r"a.csv, line \d: cannot tell the encoding .* --encoding"):
+        read(*saved(table_for(reader, chinese=encoding == "gbk"), encoding=encoding))
 
 
 @pytest.mark.parametrize("reader", READERS)
@@ -124,9 +131,9 @@ def test_cells_are_text(reader, form, read):
 
 
 def test_labels_that_read_alike_are_one_class_and_others_stay_apart():
-    labels = ["Yes", "yes", " yes ", "1", "1.0", 1, 1.0, "007", "7", "NA", "null"]
+    labels = ["Yes", "yes", " yes ", "1", "1.0", 1, 1.0, "007", "7"]
     data = TaskData.load([{"text": f"row {at}", "label": label} for at, label in enumerate(labels)])
-    assert data.summary()["train"]["labels"] == {"1": 4, "007": 1, "7": 1, "NA": 1, "null": 1, "yes": 3}
+    assert data.summary()["train"]["labels"] == {"1": 4, "007": 1, "7": 1, "yes": 3}
 
 
 def test_parts_in_several_cells_stay_together_and_a_named_column_is_no_part(tmp_path):

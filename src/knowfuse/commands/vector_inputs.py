@@ -10,6 +10,7 @@ from ..errors import InputError
 from ..knowledge.corpora import Corpus, CorpusOptions
 from ..knowledge.entities import KnowledgeBase
 from ..knowledge.graphs import GraphOptions
+from ..knowledge.options import TextOptions
 from ..vectors.constraints import Constraints, RelationOptions
 from ..vectors.files import VectorFileOptions
 from ..vectors.scores.test_sets import TestSets
@@ -44,7 +45,7 @@ INPUTS = {
     "constraints": Input(("knowledge", "synonyms", "antonyms"), (RelationOptions, GraphOptions), Constraints.load),
     "knowledge": Input(("knowledge",), (GraphOptions,), KnowledgeBase.load),
     "corpus": Input(("corpus",), (CorpusOptions,), lambda files, **options: Corpus.load(*files, **options)),
-    "tests": Input(("similarity", "analogies", "score_column"), (), TestSets.load),
+    "tests": Input(("similarity", "analogies", "score_column"), (TextOptions,), TestSets.load),
 }
 
 

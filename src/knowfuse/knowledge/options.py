@@ -9,13 +9,19 @@ from ..settings import setting
 
 
 @dataclass
-class FileOptions:
+class TextOptions:
+    """For files of text."""
+
+    encoding: str | None = setting(None, "The text encoding, such as utf-8 or gbk. Default: detected.")
+
+
+@dataclass
+class FileOptions(TextOptions):
     """For any file. Left unset, each follows from the file."""
 
     file_format: str | None = setting(
         None, "csv, tsv, excel, json, parquet, obo, wordnet, ntriples or turtle. Default: by the file's name."
     )
-    encoding: str | None = setting(None, "The text encoding, such as utf-8 or gbk. Default: detected.")
     delimiter: str | None = setting(None, "The character between cells, or 'tab'. Default: detected.")
     sheet: str | None = setting(None, "The sheet to read, in a workbook with several.")
     dataset_config: str | None = setting(None, "The configuration of a Hub data set that has several.")

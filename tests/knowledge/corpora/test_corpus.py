@@ -106,11 +106,13 @@ def test_a_stray_byte_costs_its_line_or_is_refused_and_never_garbles_the_file(tm
     def damaged(encoding):
         return (PLAIN + "\n").encode(encoding) * 50 + b"\xff\xff \n" + PLAIN.encode(encoding)
 
-    texts, summary = read(tmp_path / "a.txt", damaged("utf-8"))
-    assert (texts, summary["skipped"]) == (TEXTS * 51, {"bytes of another encoding": 1})
+    for encoding in ("utf-8", "gb18030"):
+        with pytest.raises(InputError, match=r"line \d+: cannot tell the encoding .* --corpus_encoding"):
+            read(tmp_path / "a.txt", damaged(encoding))
+        texts, summary = read(tmp_path / "a.txt", damaged(encoding), corpus_encoding=encoding)
+        assert (texts, summary["skipped"]) == (TEXTS * 51, {"bytes of another encoding": 1})
     with pytest.raises(InputError, match="most of its rows cannot be decoded; name its encoding"):
-        read(tmp_path / "a.txt", damaged("gb18030"))
-    assert read(tmp_path / "a.txt", damaged("gb18030"), corpus_encoding="gb18030")[0] == TEXTS * 51
+        read(tmp_path / "a.txt", damaged("gb18030"), corpus_encoding="utf-8")
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ WRITERS = {
     "quoted.csv": lambda path: write_csv(path, GLOSSARY, quoting=csv.QUOTE_ALL, lineterminator="\r"),
     "bom.csv": lambda path: write_csv(path, GLOSSARY, "utf-8-sig"),
     "utf16.txt": lambda path: write_csv(path, GLOSSARY, "utf-16", delimiter="\t"),
-    "windows.CSV": lambda path: write_csv(path, GLOSSARY, "cp1252"),
+    "capitals.CSV": lambda path: write_csv(path, GLOSSARY),
     "packed.csv.gz": lambda path: FRAME.to_csv(path, index=True),
     "book.xlsx": lambda path: FRAME.to_excel(path, index=False, startrow=2, startcol=1),
     "table.parquet": lambda path: FRAME.to_parquet(path),

@@ -17,8 +17,9 @@ from ..layout import HEADER_SEARCH_ROWS
 from ..limits import check_value
 from ..options import FileOptions
 from ..readers.delimited import DELIMITERS, SAMPLE_LINES, UNQUOTED, cells_in, delimiter_of
+from ..readers.encodings import detect_encoding
 from ..readers.excel import read_excel
-from ..readers.files import DAMAGE, DECOMPRESSORS, ENCODINGS, detect_encoding, open_bytes
+from ..readers.files import DAMAGE, DECOMPRESSORS, open_bytes
 from ..readers.frames import numbered
 from .options import CorpusOptions
 
@@ -28,8 +29,6 @@ SAMPLE_BYTES = 2**20
 # A longer line of plain text is read in pieces, and a longer JSON value is refused.
 LONGEST_LINE = 2**16
 LONGEST_RECORD = 2**27
-# Any bytes are valid Windows-1252, so one stray byte would turn a Chinese file into that.
-_ENCODINGS = [encoding for encoding in reversed(ENCODINGS) if encoding != "cp1252"]
 
 
 class Unreadable(str):
@@ -39,7 +38,7 @@ class Unreadable(str):
 def _open_text(path: Path, options: CorpusOptions) -> IO[str]:
     """Bytes that are not of the encoding become surrogates, so that one of them costs its row and not the whole run."""
     with open_bytes(path) as file:
-        encoding = options.corpus_encoding or detect_encoding(file.read(SAMPLE_BYTES), _ENCODINGS)
+        encoding = options.corpus_encoding or detect_encoding(file.read(SAMPLE_BYTES), path.name, "--corpus_encoding")
     return io.TextIOWrapper(open_bytes(path), encoding, errors="surrogateescape")
 
 

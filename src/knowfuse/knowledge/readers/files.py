@@ -13,11 +13,10 @@ from itertools import accumulate
 from pathlib import Path
 from typing import IO, Any
 
-import chardet
-
 from ...errors import InputError
 from ..limits import LARGEST_FILE, LONGEST_CELL, too_long
 from ..records import clean
+from .encodings import detect_encoding
 
 
 def _open_zstandard(path: Path) -> IO[bytes]:
@@ -34,8 +33,6 @@ DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
 }
 DAMAGE = (OSError, EOFError, ValueError, lzma.LZMAError, zlib.error)
 _BLOCK = 1 << 24
-# What our users' editors and spreadsheets write. Among all encodings, short files are often misjudged.
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5", "cp1252"]
 
 
 def open_bytes(path: Path) -> IO[bytes]:
@@ -64,19 +61,17 @@ def _is_too_large(path: Path) -> bool:
         return any(size > LARGEST_FILE for size in accumulate(map(len, iter(partial(file.read, _BLOCK), b""))))
 
 
-def detect_encoding(content: bytes, among: list[str] = ENCODINGS) -> str:
-    """The last of `among` serves where none fits."""
-    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=among, no_match_encoding=among[-1])
-    # chardet names none for text with a few control characters.
-    return found["encoding"] or "utf-8"
-
-
 def read_text(path: Path, encoding: str | None = None, has_lines: bool = True) -> str:
     """Unless the format `has_lines`, one line may hold the whole file."""
     content = read_bytes(path)
-    encoding = encoding or detect_encoding(content)
+    encoding = encoding or detect_encoding(content, path.name, "--encoding")
     try:
         text = content.decode(encoding).removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        line = content[: error.start].decode(encoding, "replace").count("\n") + 1
+        raise InputError(
+            f"{path.name}, line {line}: not {encoding} text; correct that line, or name the encoding with --encoding"
+        ) from error
     except (LookupError, UnicodeError) as error:
         raise InputError(f"{path.name}: not {encoding} text ({error}); name its encoding with --encoding") from error
     if "\0" in text:
