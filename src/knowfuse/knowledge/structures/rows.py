@@ -23,7 +23,7 @@ from .sequences import ARITY, UNKNOWN, Parts, is_tree, split_parts
 
 MAX_PARTS = 64
 ROWS_LOOKED_AT = 200
-_ROW = re.compile(r"(?:U[+-][0-9A-F]+[\s,;|]+)?([^\s,;|=:：]*)[\s,;|=:：]*(.*)", re.IGNORECASE)
+_ROW = re.compile(r"(?:U[+-][0-9A-F]+[\s,;|]+)?([^\s,;|=:：]*)[\s,;|=:：]*(.*)", re.IGNORECASE | re.DOTALL)
 # A cell ends at a separator that is not the end of a CHISE entity, or at a space after its regions.
 _CELL = re.compile(r"(?:&[^&;\s]+;|[^\t,;|\])]|[\])](?! ))+[\])]?")
 _FORM = re.compile(r"\^?(?P<parts>[^$\[(]*)\$?\s*(?:\((?P<sources>.*)\)|\[(?P<regions>.*)\])?")
