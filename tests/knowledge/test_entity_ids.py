@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from knowfuse import Attribute, KnowledgeBase, Lexicon
+from knowfuse import Attribute, Graph, InputError, KnowledgeBase, Lexicon
 
 CASES = Path(__file__).parents[1] / "cases" / "homonyms"
 
@@ -64,3 +64,24 @@ def test_a_fact_that_names_an_entity_links_to_its_id(tmp_path):
     knowledge = KnowledgeBase.of(load(tmp_path, text))
     assert knowledge.entities["id"].to_pylist() == ["A", "B", "joint"]
     assert knowledge.entities["name"].to_pylist() == ["gout", "arthritis", "joint"]
+
+
+def triples_by_id(graph):
+    ids = graph.entities["id"].to_pylist()
+    return sorted((ids[head], ids[tail]) for head, _, tail in graph.triples)
+
+
+def test_ids_beside_the_names_of_triples_keep_namesakes_apart():
+    graph = Graph.load(CASES / "inline_ids.csv")
+    assert graph.entities["name"].to_pylist() == ["mercury", "mercury", "sun", "tremor"]
+    assert triples_by_id(graph) == [("E1", "E3"), ("E2", "E4")]
+    assert len(Graph.load(CASES / "inline_ids.csv", head_column="head", tail_column="tail").entities) == 3
+
+
+def test_an_end_without_an_id_is_the_entity_of_its_name_or_is_refused(tmp_path):
+    text = "subject_id,subject,predicate,object\nE1,mercury,orbits,sun\nE2,mercury,causes,tremor\nE3,sun,is,star\n"
+    (path := tmp_path / "a.csv").write_text(text + ",venus,orbits,sun\n")
+    assert triples_by_id(Graph.load(path)) == [("E1", "E3"), ("E2", "tremor"), ("E3", "star"), ("venus", "E3")]
+    path.write_text(text + "E3,sun,heats,mercury\n")
+    with pytest.raises(InputError, match="line 5: 'mercury' may be E1 or E2"):
+        Graph.load(path)

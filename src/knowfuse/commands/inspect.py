@@ -14,7 +14,7 @@ from ..knowledge.entities.linking import MIN_MATCH_RATE
 from ..knowledge.graphs import Graph, GraphOptions
 from ..knowledge.graphs.guess import looks_like_graph
 from ..knowledge.grouping import Grouping, GroupingOptions
-from ..knowledge.hub_data import fetch
+from ..knowledge.hub_data import first_paths
 from ..knowledge.structures import StructureOptions, StructureTable
 from ..knowledge.structures.rows import looks_like_structures
 from ..knowledge.structures.table import DEFAULT_TABLE
@@ -89,8 +89,7 @@ def _method(flags: argparse.Namespace) -> str:
     if for_lexicon and for_graph:
         raise InputError(f"--{min(for_lexicon)} is for a lexicon and --{min(for_graph)} for a graph; give one of them")
     options = GraphOptions(**values_for(GraphOptions, flags))
-    files = [] if for_lexicon or for_graph else fetch(flags.files, flags.dataset_config).sources
-    paths = [Path(file).expanduser() for file in files]
+    paths = [] if for_lexicon or for_graph else first_paths(flags.files, flags.dataset_config)
     if paths and looks_like_structures(paths[0], options):
         return "structure"
     if flags.corpus or flags.alias_column:

@@ -9,26 +9,29 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from ..errors import InputError
-from ..training.output import REPORT_FILE, write_json
+from ..training.output import write_json
 from .saved import CARD_FILE, read_json
 
 _TOKEN = r"\bhf_[A-Za-z0-9]{30,}"
 _ANYONES_HOME = r"(?<![\w./-])/(home|Users)/[^/\s]+/|[A-Za-z]:\\+Users\\"
 _PATH_KEY = re.compile(r".*_(path|file|dir)")
 _SHORTEST_TOKEN = 12
+_REPORTS = ("_report.json", "_results.json")
+# What was taken for a header may have been a row, and the place of a skipped entry may be its name.
+_FROM_THE_FILES = ("examples", "columns", "ignored_columns", "text_columns", "ignored_sheets", "first_skipped")
 
 
 def is_about_the_run(name: str) -> bool:
     """Settings and reports, as against vocabularies and knowledge, in which anything may be a word."""
-    return name.endswith(("config.json", "_report.json", "_results.json", CARD_FILE))
+    return name.endswith(("config.json", *_REPORTS, CARD_FILE))
 
 
 def scrub(file: Path) -> None:
-    """Drop the paths that libraries note in their settings, and the report's samples of the knowledge."""
+    """Drop the paths that libraries note in their settings, and whatever a report quotes from the user's files."""
     stored = read_json(file)
     kept = {key: value for key, value in stored.items() if not (_PATH_KEY.fullmatch(key) and _is_path(value))}
-    if file.name == REPORT_FILE:
-        kept = _without_examples(kept)
+    if file.name.endswith(_REPORTS):
+        kept = _without_cells(kept)
     if kept != stored:
         write_json(file, kept)
 
@@ -55,8 +58,12 @@ def _is_path(value: Any) -> bool:
     return isinstance(value, str) and bool(PureWindowsPath(value).parent.parts)
 
 
-def _without_examples(value: Any) -> Any:
+def _without_cells(value: Any) -> Any:
     if isinstance(value, dict):
-        is_sample = {key: key == "examples" and isinstance(each, list) for key, each in value.items()}
-        return {key: [] if is_sample[key] else _without_examples(each) for key, each in value.items()}
-    return list(map(_without_examples, value)) if isinstance(value, list) else value
+        return {key: type(each)() if _has_cells(key, each) else _without_cells(each) for key, each in value.items()}
+    return list(map(_without_cells, value)) if isinstance(value, list) else value
+
+
+def _has_cells(key: str, value: Any) -> bool:
+    """A class or a category may have such a name too, and then its value is a count."""
+    return key in _FROM_THE_FILES and isinstance(value, list | dict)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -53,8 +54,13 @@ def _fill_ids_down(layout: Layout) -> None:
 
 def _entries(name: str, layout: Layout) -> Iterator[Entry]:
     yield from (Entry(row.place, problem="above the header") for row in layout.rows_above)
+    # A dictionary may well explain the mark itself, once.
+    headword = layout.roles["word" if "word" in layout.roles else "entity"]
+    counts = Counter(row.text(headword) for row in layout.rows)
+    others = {*layout.roles.values(), *layout.categories.values(), *layout.further} - {headword}
     for row in layout.rows:
         row.check_fits(len(layout.header), name)
+        row.check_no_ditto([*others, headword] if counts[row.text(headword)] > 1 else others, name)
         if all(row.text(at).strip() == header for at, header in enumerate(layout.header)):
             yield Entry(row.place, problem="repeated header")
         else:

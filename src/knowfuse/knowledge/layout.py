@@ -7,6 +7,7 @@ from statistics import median
 
 from ..errors import InputError
 from .columns import ATTRIBUTE_ROLES, SAMPLE_ROWS, SENSE_ROLES, Columns, Layout
+from .first_rows import is_like_a_name, is_sentence, may_be_header
 from .headers import canonical, kind_of
 from .options import LexiconOptions
 from .table import Row, Table
@@ -37,7 +38,10 @@ def find_layout(table: Table, options: LexiconOptions) -> Layout:
     first_full = next((index for index, header in enumerate(headers) if len(set(header) - {""}) > 1), 0)
     numbered = bool(named) and not asked
     at = next((index for index, header in enumerate(headers) if not numbered and is_header(header)), first_full)
-    if table.has_header or asked or count_known(headers[at]) > (1 if numbered else 0) or width < 2:
+    # Beside a text, a single known name is an entry: "disease, An illness of the body".
+    has_text = any(map(is_sentence, headers[at])) or (width == 2 and not all(map(is_like_a_name, headers[at])))
+    needed = 2 if has_text or numbered else 1
+    if table.has_header or asked or count_known(headers[at]) >= needed or width < 2:
         layout = Columns(table.name, headers[at], rows[at + 1 :], named, options.categories).layout()
         layout.rows_above = [row for row in rows[:at] if row.width >= width]
         return layout
@@ -70,7 +74,9 @@ def _guess_roles(name: str, rows: list[Row], width: int) -> tuple[str, ...]:
         lengths = list(map(len, second_values))
         is_short = lengths[0] == min(lengths) or 2 * lengths[0] < median(lengths)
         words = [len(value.split()) for value in second_values]
-        if not (is_short and words[0] <= 2) and not (words[0] == 1 and median(words) > 2):
+        stands_out = (is_short and words[0] <= 2) or (words[0] == 1 and median(words) > 2)
+        is_named = kind_of(first.text(0)) and not is_sentence(first.text(1))
+        if not (stands_out or is_named or may_be_header(sample, width)):
             return ("entity", "text")
     elif width == 3 and second_values.count(first.text(1)) > 1 and sum(word_in_last) < 0.7 * len(sample):
         if 2 * len(set(second_values)) <= len(sample):

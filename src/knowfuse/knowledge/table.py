@@ -11,6 +11,8 @@ from ..errors import InputError
 from .limits import MOST_COLUMNS
 from .records import CHINESE
 
+_DITTO_MARKS = {'"', "〃", "”", "″", "同上"}
+
 
 @dataclass(slots=True)
 class Row:
@@ -34,6 +36,13 @@ class Row:
                 f"{source}, {self.place}: {self.width} cells where the table has {columns} columns; "
                 'put "quotes" around a cell that contains the separator, or name another with --delimiter'
             )
+
+    def check_no_ditto(self, positions: Iterable[int], source: str) -> None:
+        for cell in filter(None, map(self.items, positions)):
+            if cell[0].strip() in _DITTO_MARKS:
+                raise InputError(
+                    f"{source}, {self.place}: a cell holds only the ditto mark {cell[0].strip()}; write its value out"
+                )
 
     def items(self, position: int | None) -> list[str]:
         return self.cells[position] if position is not None and position < len(self.cells) else []

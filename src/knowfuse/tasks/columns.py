@@ -35,6 +35,15 @@ _CODE = re.compile(r"[\w.-]*\d[\w.-]*", re.ASCII)
 _FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
 _NUMBER = re.compile(r"-?\d*[.,]?\d+")
 HEADERS = {*_ID, *_OPTIONS, *(name for names in _TEXTS for side in names for name in side)}
+# These only show that a row is a header. Which column holds what then follows from the values.
+TEXT_NAMES = {
+    *HEADERS,
+    *("body", "comment", "message", "tweet", "post", "note", "description", "utterance", "headline", "input", "正文"),
+}
+LABEL_NAMES = {
+    *("label", "labels", "class", "category", "target", "sentiment", "score", "rating", "stars", "topic", "intent"),
+    *("tag", "polarity", "标签", "类别", "分类", "评分"),
+}
 
 
 @dataclass

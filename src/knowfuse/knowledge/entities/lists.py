@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
+from ..first_rows import doubt_about, may_be_header
 from ..graphs.column_names import NODE_COLUMNS
 from ..graphs.files import Source
 from ..graphs.node_tables import check_one_name_each, nodes_in, with_node_header
@@ -66,6 +67,8 @@ def _entity_list(source: Any, table: Table, ids: Ids, options: GraphOptions) -> 
 def _one_column(table: Table, options: GraphOptions) -> Headed:
     first, headers = table.rows[0].text(0), {*NODE_COLUMNS["name"], "names", squeezed(options.name_column or "name")}
     has_header = table.has_header or squeezed(first) in headers
+    if not has_header and not options.name_column and may_be_header(table.rows, 1):
+        raise doubt_about(table.name, table.rows[0], "give --name_column, as that header or, if it is a row, as 1")
     return Headed(table.name, [first] * has_header, table.rows[has_header:], [])
 
 
@@ -73,7 +76,7 @@ def lexicon_as_part(lexicon: Lexicon, ids: Ids) -> GraphPart:
     """A sense is an entity. An attribute is a description, an alias, or else a triple."""
     nodes, triples = [], []
     known = only_ids(lexicon.records)
-    for record in lexicon.records:
+    for number, record in enumerate(lexicon.records, 1):
         if not isinstance(record, Attribute):
             nodes.append(Node(ids[record.word, record.sense], record.word, description=record.sense))
             continue
@@ -84,7 +87,7 @@ def lexicon_as_part(lexicon: Lexicon, ids: Ids) -> GraphPart:
             nodes.append(Node(id or record.entity, record.entity, alias=record.text))
         else:
             tail = ids.given(record.text, known[record.text]) if record.text in known else record.text
-            triples.append((id or record.entity, record.category, tail, repr(record.entity)))
+            triples.append((id or record.entity, record.category, tail, f"record {number}"))
             if id:
                 nodes.append(Node(id, record.entity))
     name = ", ".join(str(source["name"]) for source in lexicon.sources)

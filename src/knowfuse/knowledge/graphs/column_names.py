@@ -17,7 +17,9 @@ ENDS = [
 # A table of nodes may have these too: a gene's start and end, a point's x and y.
 WEAK_ENDS = ("start", "x", "h", "s")
 # What may follow an end's word, as in "head_entity" and "source_id".
-END_ENDINGS = ("", "s", "entity", "node", "index", "id", "name")
+PLAIN_ENDINGS = ("", "s", "entity", "node")
+ID_ENDINGS = ("index", "id", "entityid", "nodeid", "cui", "curie", "uri", "iri", "code", "编号")
+END_ENDINGS = (*PLAIN_ENDINGS, *ID_ENDINGS, "name")
 RELATIONS = _words(
     "relation relations relationship relationtype relationshiptype relationname predicate metaedge interaction "
     "edgetype edge rel relationid property attribute 关系 關係 关系类型 谓语 属性 r p type label"

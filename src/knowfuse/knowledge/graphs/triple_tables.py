@@ -6,10 +6,11 @@ from collections import Counter
 from dataclasses import replace
 
 from ...errors import InputError
+from ..first_rows import may_be_header
 from ..headed import Headed, clean_cell, squeezed
 from ..skips import Skips
 from ..table import Row, Table
-from .column_names import END_ENDINGS, ENDS, RELATIONS, TRUTH, WEAK_ENDS
+from .column_names import END_ENDINGS, ENDS, ID_ENDINGS, PLAIN_ENDINGS, RELATIONS, TRUTH, WEAK_ENDS
 from .node_tables import check_one_name_each, values_in
 from .options import GraphOptions
 from .parts import TRIPLE_COLUMNS, GraphPart, Node
@@ -63,21 +64,25 @@ def read_triples(table: Headed, options: GraphOptions) -> GraphPart:
             skips.add("above the header", f"{table.name}, {row.place}")
     header = [table.label(roles[role]) for role in TRIPLE_COLUMNS]
     described = [end for end in ("head", "tail") if roles.keys() & {f"{end} name", f"{end} type"}]
+    positions = [roles[role] for role in TRIPLE_COLUMNS]
+    ids = _ids_by_name(table, roles)
     for row in table.rows:
-        cells = [row.items(roles[role]) for role in TRIPLE_COLUMNS]
+        row.check_no_ditto(roles.values(), table.name)
+        cells = list(map(row.items, positions))
         if max(map(len, cells)) > 1:
             raise InputError(f"{table.name}, {row.place}: a cell holds a list; give each triple a row of its own")
-        head, relation, tail = texts = [clean_cell("".join(cell)) for cell in cells]
+        written = [clean_cell("".join(cell)) for cell in cells]
+        head, relation, tail = texts = _with_ids(written, row, roles, ids, table.name) if ids else written
         if not all(texts):
             skips.add(f"empty {TRIPLE_COLUMNS[texts.index('')]}", f"{table.name}, {row.place}")
-        elif texts == header:
+        elif written == header:
             skips.add("repeated header", f"{table.name}, {row.place}")
         elif row.text(roles.get("truth")).strip().lower() in _FALSE:
             skips.add("labelled false", f"{table.name}, {row.place}")
         else:
             triples.append((head, relation, tail, row.place))
             for end in described:
-                name = clean_cell(row.text(roles.get(f"{end} name"))) or None
+                name = _name_of(end, row, roles) or None
                 for kind in values_in(row, roles.get(f"{end} type")):
                     nodes.setdefault(Node(head if end == "head" else tail, name, kind), f"{table.name}, {row.place}")
     check_one_name_each(nodes, f"name columns that tell entities apart with {_FLAGS}")
@@ -86,13 +91,41 @@ def read_triples(table: Headed, options: GraphOptions) -> GraphPart:
     )
 
 
+def _ids_by_name(table: Headed, roles: dict[str, int]) -> dict[str, set[str]]:
+    """For a table that gives an end both by its id and by its name."""
+    ids: dict[str, set[str]] = {}
+    for end in (end for end in ("head", "tail") if f"{end} name" in roles):
+        for name, id in zip(table.values(roles[f"{end} name"]), table.values(roles[end]), strict=True):
+            if name:
+                ids.setdefault(name, set()).update(filter(None, [id]))
+    return ids
+
+
+def _name_of(end: str, row: Row, roles: dict[str, int]) -> str:
+    return clean_cell(row.text(roles.get(f"{end} name")))
+
+
+def _with_ids(written: list[str], row: Row, roles: dict[str, int], ids: dict[str, set[str]], source: str) -> list[str]:
+    """An end that has only its name in this row is the entity that has that name in another."""
+    texts = dict(zip(TRIPLE_COLUMNS, written, strict=True))
+    for end in ("head", "tail"):
+        if texts[end] and f"{end} name" in roles:
+            continue
+        name = texts[end] or _name_of(end, row, roles)
+        if len(known := sorted(ids.get(name, ()))) > 1:
+            raise InputError(f"{source}, {row.place}: {name!r} may be {known[0]} or {known[1]}; give the {end}'s id")
+        texts[end] = known[0] if known else name
+    return list(texts.values())
+
+
 def _roles(table: Headed, options: GraphOptions) -> dict[str, int]:
     asked = {
         role: table.named_by(f"{role}_column", column) for role, column in options.named_columns(TRIPLE_COLUMNS).items()
     }
     found = _by_header(table) if table.header else {} if asked else _by_position(table)
-    # A name or type beside an end that the user chose otherwise is another entity's.
-    found = {role: at for role, at in found.items() if asked.get(role.split()[0], at) == at or role.endswith("type")}
+    # A name beside an end that the user chose otherwise is another entity's.
+    moved = {role for role, at in asked.items() if found.get(role) != at}
+    found = {role: at for role, at in found.items() if role.split()[0] not in moved or role.endswith("type")}
     roles = found | asked
     left = [at for at in range(table.width) if at not in roles.values()]
     if len(missing := [role for role in TRIPLE_COLUMNS if role not in roles]) == len(left) == 1 and asked:
@@ -122,8 +155,8 @@ def _by_header(table: Headed) -> dict[str, int]:
     telling = (at for at in candidates if not set(map(str.lower, table.values(at))) <= {"directed", "undirected"})
     roles = {"relation": next(telling, None)}
     for end, word in zip(("head", "tail"), ends_in(list(map(squeezed, table.header))) or (), strict=False):
-        roles[end] = key = table.find(word + ending for ending in END_ENDINGS)
-        name = table.find([f"{word}name", f"{word}label"])
+        roles[end] = key = table.find(word + ending for ending in (*ID_ENDINGS, *END_ENDINGS))
+        name = table.find(word + ending for ending in ("name", "label", *PLAIN_ENDINGS))
         roles[f"{end} name"] = None if name == key else name
         roles[f"{end} type"] = table.find(word + ending for ending in ("type", "kind", "category", "类型"))
     return {role: at for role, at in roles.items() if at is not None}
@@ -147,6 +180,7 @@ def _by_position(table: Headed) -> dict[str, int]:
         )
     cells = {first.text(at) for at in range(3)}
     stands_alone = not any(row.text(at) in cells for row in table.rows[1:] for at in range(3))
-    if stands_alone and 2 * len(relations) < relations.total():
+    has_own_relation = not any(row.text(1) == first.text(1) for row in table.rows[1:])
+    if (stands_alone and 2 * len(relations) < relations.total()) or (has_own_relation and may_be_header(table.rows, 3)):
         raise InputError(f"{shown} may be a header or a triple; give {_FLAGS}, as these names or as 1, 2 and 3")
     return {role: at for at, role in enumerate(TRIPLE_COLUMNS)}

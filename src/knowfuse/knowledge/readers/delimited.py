@@ -73,7 +73,10 @@ def cells_in(
     try:
         for cells in reader:
             if reader.line_num > line and _has_swallowed_rows(cells, delimiter):
-                raise csv.Error("a quoted cell holds several rows (if it should, save the file as xlsx or JSON)")
+                raise csv.Error(
+                    f"a quoted cell holds several rows, down to line {reader.line_num} (if it should, save the file "
+                    "as xlsx or JSON; in place of a ditto mark, write the value)"
+                )
             if max(map(len, cells), default=0) > longest:
                 raise too_long(f"{path.name}, line {line}")
             yield f"line {line}", cells
@@ -88,8 +91,16 @@ def _has_swallowed_rows(cells: list[str], delimiter: str) -> bool:
     """Two lone quotes, lines apart, parse as one cell. Commas in prose are not just as many per line as in a row."""
     if delimiter in UNQUOTED:
         return any("\n" in cell and delimiter in cell for cell in cells)
-    for at, cell in enumerate(cells):
-        counts = [line.count(delimiter) for line in cell.split("\n")[1:]]
-        if len(cells) > 1 and len(counts) > 1 and counts == [*[len(cells) - 1] * (len(counts) - 1), at]:
-            return f"{delimiter} " not in cell.partition("\n")[2]
-    return False
+    return len(cells) > 1 and any(_holds_rows(cell, at, len(cells), delimiter) for at, cell in enumerate(cells))
+
+
+def _holds_rows(cell: str, position: int, width: int, delimiter: str) -> bool:
+    lines = cell.split("\n")
+    counts = [line.count(delimiter) for line in lines]
+    if len(lines) == 1 or counts[0] < width - 1 - position or counts[-1] < position:
+        return False
+    # A ditto mark is a whole cell, so the end of a cell follows the first, and the start of one precedes the second.
+    if lines[0].lstrip(" ")[:1] in ("", delimiter) and lines[-1].rstrip(" ")[-1:] in ("", delimiter):
+        return True
+    as_in_rows = [width - 1 - position, *[width - 1] * (len(lines) - 2), position]
+    return counts == as_in_rows and f"{delimiter} " not in cell.partition("\n")[2]

@@ -6,10 +6,12 @@ import re
 from typing import Any
 
 from ...errors import InputError
+from ..first_rows import doubt_about, may_be_header
 from ..graphs.parts import GraphPart
 from ..headed import Headed, clean_cell, squeezed
 from ..options import FileOptions
 from ..skips import Skips
+from . import is_path
 from .word_tables import COMMA, NUMBER, word_table
 
 # Not "left right" or "head tail", which may well be antonyms.
@@ -28,6 +30,9 @@ def read_word_list(source: Any, relation: str, options: FileOptions) -> GraphPar
     table = Headed.of(word_table(source, options), _is_header)
     if not table.rows:
         raise InputError(f"{table.name}: there are no rows to read")
+    if is_path(source) and not table.header and may_be_header(table.rows, 2):
+        way_out = f"put the header 'word' and '{relation}' in its place, or above it if it is a row"
+        raise doubt_about(table.name, table.rows[0], way_out)
     columns, skips, triples = _columns(table, relation), Skips(), []
     _refuse_labels(table, columns)
     between = _between_words(table, columns)

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Container
+from dataclasses import replace
 from pathlib import Path
 
+from ...errors import InputError
+from ...knowledge.columns import SAMPLE_ROWS
+from ...knowledge.first_rows import doubt_about, is_like_a_name
 from ...knowledge.headed import Headed, squeezed
 from ...knowledge.readers.json_records import JsonValues, json_table
+from ...knowledge.readers.word_tables import NUMBER
 from ...knowledge.table import Table
-from ..columns import has_fractions, label_like
+from ..columns import LABEL_NAMES, TEXT_NAMES, label_like
 from ..options import TaskOptions
-from ..records import Records, is_nested
+from ..records import Records, is_nested, text_of
 
 ROLES = ("text", "pair", "label")
 
@@ -26,22 +31,36 @@ def json_records(path: Path, values: JsonValues, options: TaskOptions, headers: 
 
 
 def table_records(table: Table, options: TaskOptions, headers: Container[str]) -> Records:
-    if table.records:
-        rows = [(place, {str(key).strip(): cell for key, cell in row.items()}) for place, row in table.records]
-        return Records(table.name, list(rows))
+    """Column names are saved with the model and published, so a row is a header only by names that are known."""
     named = {squeezed(name) for name in options.named_columns(ROLES).values() if name != "none"}
     by_name = {name for name in named if not name.isdecimal()}
+    if table.records:
+        rows = [(place, {str(key).strip(): cell for key, cell in row.items()}) for place, row in table.records]
+        records = Records(table.name, list(rows))
+        if not named and not any(squeezed(name) in headers for name in records.header):
+            _check_keys_are_names(records)
+        return records
 
     def is_header(cells: list[str]) -> bool:
-        return sum(cell in headers or cell in by_name for cell in cells) >= min(2, len(cells))
+        known = [at for at, cell in enumerate(cells) if cell in headers or cell in by_name]
+        return sum(not _is_a_value(cells[at], at, table) for at in known) >= min(2, len(cells))
 
     headed = Headed.of(table, is_header)
     headed.check_widths()
-    records = _records(headed)
-    if not headed.header and (by_name or _starts_with_header(records, by_number=bool(named))):
-        header = [headed.rows[0].text(at).strip() for at in range(headed.width)]
-        return _records(Headed(table.name, header, headed.rows[1:], headed.rows_above))
-    return records
+    if headed.header:
+        return _records(headed)
+    first = [headed.rows[0].text(at).strip() for at in range(headed.width)]
+    whole = _records(headed)
+    below = replace(whole, rows=whole.rows[1:])
+    label = label_like(below, below.header)
+    if by_name or _names_a_column(first, label, below):
+        return _records(Headed(table.name, first, headed.rows[1:], headed.rows_above))
+    if not named and not _has_usual_label(first, label, below):
+        way_out = "give --text_column and --label_column, as these names or, if it is a row, as numbers from 1"
+        raise doubt_about(table.name, headed.rows[0], way_out)
+    if named and label and _heads_numbers(first, label, below):
+        raise doubt_about(table.name, headed.rows[0], "name the columns by these names, or put a header above it")
+    return whole
 
 
 def _records(table: Headed) -> Records:
@@ -57,9 +76,45 @@ def _records(table: Headed) -> Records:
     return records
 
 
-def _starts_with_header(records: Records, by_number: bool) -> bool:
-    """Where no name is one that we know: a header's label is one that no row has."""
-    if label := label_like(records, records.header):
-        first, *others = records.values(label)
-        return first not in others and not has_fractions(records, label)
-    return not by_number
+def _is_a_value(name: str, position: int, table: Table) -> bool:
+    """A class may be called "question" or "answer", and then it stands in rows that differ."""
+    rows = (row for row in table.rows[:SAMPLE_ROWS] if squeezed(row.text(position)) == name)
+    return len({squeezed(" ".join(map(" ".join, row.cells))) for row in rows}) > 1
+
+
+def _names_a_column(first: list[str], label: str | None, below: Records) -> bool:
+    """Whether a label's name stands above the labels, or a text's above another column, with no text beside it."""
+    cells = dict(zip(below.header, map(squeezed, first), strict=False))
+    if label and cells[label] in map(squeezed, set(below.values(label))):
+        return False
+    is_named = any(cell in (LABEL_NAMES if column == label else TEXT_NAMES) for column, cell in cells.items())
+    return is_named and all(map(is_like_a_name, first))
+
+
+def _has_usual_label(first: list[str], label: str | None, below: Records) -> bool:
+    """Whether the first row's label is one that no header would have: another row's, a number, or none."""
+    if label is None:
+        label = next((name for name in below.header if _are_numbers(below.values(name))), None)
+        return label is not None and _are_numbers([first[int(label) - 1]])
+    cell = first[int(label) - 1]
+    return not cell or _are_numbers([cell]) or squeezed(cell) in map(squeezed, set(below.values(label)))
+
+
+def _heads_numbers(first: list[str], label: str, below: Records) -> bool:
+    is_a_word = first[int(label) - 1].replace("_", "").isalpha()
+    return is_a_word and _are_numbers(below.values(label)) and all(map(is_like_a_name, first))
+
+
+def _are_numbers(cells: list[str]) -> bool:
+    filled = [cell.strip() for cell in cells if cell.strip()]
+    return bool(filled) and all(map(NUMBER.fullmatch, filled))
+
+
+def _check_keys_are_names(records: Records) -> None:
+    """pandas and `datasets` make the first row of a file without a header the names of its columns."""
+    for name in records.header:
+        if not is_like_a_name(name) or (not name.isdecimal() and name in map(text_of, records.values(name))):
+            raise InputError(
+                f"{records.name}: the column name {name[:30]!r} may be a cell of the first row; give the columns "
+                "names such as text and label or, if it is a name, give --text_column and --label_column"
+            )
