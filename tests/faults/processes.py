@@ -1,11 +1,13 @@
 """`knowfuse` in real processes, forked from one that has already imported torch."""
 
 import json
+import multiprocessing
 import os
 import resource
 import signal
 import sys
 import tempfile
+import time
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -122,6 +124,19 @@ def _before_call(owner, name, count, action, *args, counts=lambda *given: True):
 def send(*numbers):
     for number in numbers:
         signal.raise_signal(number)
+
+
+def send_to_the_group_during_step(count, number):
+    """As a scheduler or a terminal does. The group is this process's own, with only its workers in it."""
+    os.setpgid(0, 0)
+    during_step(count, _send_to_all_workers_too, number)
+
+
+def _send_to_all_workers_too(number):
+    assert len(multiprocessing.active_children()) == 2
+    os.killpg(os.getpid(), number)
+    # Long enough for a worker's end to be noticed.
+    time.sleep(0.5)
 
 
 def fill_the_disk():

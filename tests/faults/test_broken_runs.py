@@ -28,6 +28,7 @@ from tests.faults.processes import (
     outcome_in,
     run,
     send,
+    send_to_the_group_during_step,
     while_saving,
 )
 from tests.samples import QUESTIONS, SENSES, save_tiny_bert, write_csv
@@ -63,6 +64,18 @@ def test_a_signal_saves_first_at_every_step(job, number, tmp_path):
         assert f"stopped by {number.name} after step {step}; the same command resumes" in stopped.err
         assert_looks_unfinished(tmp_path)
     assert resumed_after(run(command).ok()) == step
+    assert outcome_in(tmp_path) == job.unbroken
+
+
+@pytest.mark.parametrize("job", ["long_answer", "finetune"], indirect=True)
+def test_a_signal_to_the_process_group_saves_first_though_the_loader_has_workers(job, tmp_path):
+    """The second run stops after it has skipped batches, which takes another loader."""
+    command = [*job.command, tmp_path, "--dataloader_num_workers", 2]
+    for step, number in enumerate([signal.SIGTERM, signal.SIGTERM, signal.SIGINT], 1):
+        stopped = run(command, send_to_the_group_during_step, 1, number)
+        assert (stopped.status, "Traceback" in stopped.err) == (128 + number, False), stopped.err
+        assert f"stopped by {number.name} after step {step}; the same command resumes" in stopped.err
+    assert resumed_after(run(command).ok()) == 3
     assert outcome_in(tmp_path) == job.unbroken
 
 

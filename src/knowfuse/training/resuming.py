@@ -25,6 +25,7 @@ from ..faults import Stopped
 from .progress import load_progress, save_progress
 from .sharding import ShardingTrainer, gathered, sharded_like
 from .trainer import check_finite
+from .workers import WorkerShield
 from .workspace import Workspace, is_unfinished
 
 logger = logging.getLogger(__name__)
@@ -41,6 +42,7 @@ class ResumingTrainer(ShardingTrainer):
         super().__init__(*args, **kwargs)
         self.workspace, self.progress_file = workspace, workspace.folder / f"{progress_name}.safetensors"
         self._signal = 0
+        self._shield = WorkerShield()
         self.add_callback(_BeforeEachStep(self))
 
     def own_progress(self) -> dict[str, Any]:
@@ -58,7 +60,7 @@ class ResumingTrainer(ShardingTrainer):
         self, file: Path, total_steps: int = 0, earlier: TrainOutput | None = None, is_quiet: bool = False
     ) -> TrainOutput:
         """One loop of `Trainer`, whose progress is in `file`. Its steps, loss and time add to those of `earlier`."""
-        with self.workspace.held(), self._deferring_signals():
+        with self.workspace.held(), self._deferring_signals(), self._shield.raised():
             self.check_machines()
             self._stage_file = file
             self._resumed = load_progress(file) if file.exists() else {}
@@ -102,6 +104,11 @@ class ResumingTrainer(ShardingTrainer):
             else nullcontext()
         ):
             super().save_model(output_dir, _internal_call)
+
+    def get_train_dataloader(self) -> Any:
+        loader = super().get_train_dataloader()
+        self._shield.cover(loader)
+        return loader
 
     def training_step(self, *args: Any, **kwargs: Any) -> torch.Tensor:
         loss = super().training_step(*args, **kwargs)
