@@ -82,18 +82,20 @@ def epoch_seconds(trainer: Any) -> float:
     trainer.remove_callback(PrinterCallback)
     trainer.add_callback(clock)
     trainer.train()
-    return clock.ended - clock.began
+    return clock.seconds
 
 
 class _EpochClock(PrinterCallback):
+    seconds = 0.0
+
     def on_log(self, *args: Any, **kwargs: Any) -> None:
         pass
 
-    def on_train_begin(self, *args: Any, **kwargs: Any) -> None:
+    def on_epoch_begin(self, *args: Any, **kwargs: Any) -> None:
         self.began = _now()
 
     def on_epoch_end(self, *args: Any, **kwargs: Any) -> None:
-        self.ended = _now()
+        self.seconds += _now() - self.began
 
 
 def floor_seconds(setup: Setup, backbone: Any, tokens: int, rows: int, batch_size: int, trains: bool = True) -> float:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from ..figures import probe_verdict
 from .display import print_skips, print_sources, print_table, say
+from .probes import print_probes, print_verdict
 
 BAR_WIDTH = 14
 GROUPS_SHOWN = 60
 EXAMPLES_SHOWN = 6
-FEW_TRIPLES = 200
 _TRIPLES = {
     "trained": "to train on",
     "held_out": "held out for the probe",
@@ -69,32 +70,26 @@ def print_report(report: dict[str, Any]) -> None:
         **{f"  {adapter['name']}": adapter["probe"] for adapter in report["adapters"] if len(report["adapters"]) > 1},
         **{f"The {name} file": each for name, each in report["set_aside"].items()},
         "Trained on": report["trained_probe"],
+        "Held out, then learned": report["learned_last_probe"],
     }
-    rows = (
-        [label, f"{each['n']:,}", *(f"{each[key]:.3f}" for key in ("baseline", "before", "after"))]
-        for label, each in probes.items()
-        if each["n"]
-    )
-    print_table(["filtered MRR", "n", "no model", "before", "after"], rows, numbers_from=1)
-    if not probe["n"]:
-        say("Nothing was held out, so there is no measure of how the model does on what it has not seen.")
-    else:
+    print_probes("filtered MRR", probes)
+    print_verdict(probe)
+    if probe["n"]:
         examples = probe["examples"][:: math.ceil(len(probe["examples"]) / EXAMPLES_SHOWN)]
         print_table(
-            ["head", "relation", "held-out tail", "rank before", "after"],
+            ["head", "relation", "held-out tail", "backbone's rank", "trained"],
             (
                 [each["head"], each["relation"], each["tail"], f"{each['before']:,.0f}", f"{each['after']:,.0f}"]
                 for each in examples
             ),
             numbers_from=3,
         )
-        if probe["n"] < FEW_TRIPLES:
-            say(f"With {probe['n']} held-out triples, these figures are rough.")
-        elif probe["after"] <= probe["baseline"]:
-            say("On held-out triples, the model does no better than ranking tails by their frequency.")
         if unreachable := probe["tail_never_trained"]:
-            say(f"{unreachable:,} held-out triples have a tail that their adapter never trained on, and so rank last.")
+            say(f"{unreachable:,} held-out triples have a tail that their adapter had not yet seen, and so rank last.")
+    say("The other rows are of the saved model. On triples that it trained on, a lookup in your file is always right.")
     for name, each in report["set_aside"].items():
+        if each["n"]:
+            say(f"On the {name} file: {probe_verdict(each)}")
         if each["not_scored"]:
             say(f"{each['not_scored']:,} {name} triples are not scored: no adapter has their head's group or relation.")
     if (unknown := report["vocabulary"]["unk_rate"]) > 0.05:

@@ -21,12 +21,15 @@ class Untouched:
         self.model = backbone.model.eval()
         self.tokenizer = backbone.tokenizer
         self._embedder = Embedder(backbone)
+        self._vectors: dict[tuple[str, bool], np.ndarray] = {}
         self.has_mlm_head = getattr(backbone.model.config, "pretrained_mlm_head", True) and not backbone.from_scratch
 
     def embed(self, texts: Sequence[str], as_documents: bool = False) -> np.ndarray:
         """A vector of length 1 for each text. One that is repeated is read once."""
-        numbers = {text: at for at, text in enumerate(dict.fromkeys(texts))}
-        return self._embedder(list(numbers), as_documents)[[numbers[text] for text in texts]]
+        new = [text for text in dict.fromkeys(texts) if (text, as_documents) not in self._vectors]
+        vectors = self._embedder(new, as_documents)
+        self._vectors.update(zip(((text, as_documents) for text in new), vectors, strict=True))
+        return np.stack([self._vectors[text, as_documents] for text in texts]) if len(texts) else vectors
 
     def embed_tokens(self, rows: Sequence[Sequence[int]]) -> np.ndarray:
         """Of the texts that these spell, without masks and separators."""

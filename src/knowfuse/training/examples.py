@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from random import Random
 from statistics import fmean
@@ -55,6 +55,16 @@ class Examples(Dataset[Any]):
     @cached_property
     def lengths(self) -> list[int]:
         return [len(self.build(index, Random(f"{self.seed} 0 {index}")).input_ids) for index in range(self.size)]
+
+
+class Subset(Examples):
+    def __init__(self, examples: Examples, indices: Sequence[int]) -> None:
+        super().__init__(len(indices), examples.seed)
+        self.examples = examples
+        self.indices = indices
+
+    def build(self, index: int, random: Random) -> Any:
+        return self.examples.build(self.indices[index], random)
 
 
 def even_stride(count: int) -> int:

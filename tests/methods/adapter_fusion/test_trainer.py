@@ -8,12 +8,13 @@ import transformers
 from safetensors.torch import load_file
 from torch.testing import assert_close
 
-from knowfuse import Graph, InputError, rank_tails
+from knowfuse import Graph, Grouping, GroupingOptions, InputError, rank_tails
 from knowfuse.methods.adapter_fusion import adapter_files
 from knowfuse.methods.adapter_fusion.queries import TailExamples, collate_queries
 from knowfuse.methods.adapter_fusion.tail_predictor import TailClassifier, TailPredictor
 from tests.modeling.families import ONE_SGD_STEP
 from tests.samples import SENSES, TRIPLES, write_csv
+from tests.training.words import WORDS
 
 
 def weights_of(trainer):
@@ -34,6 +35,45 @@ def test_adapters_learn_what_frequency_cannot_tell(graph_run):
         == sum(each["probe"]["n"] for each in report["adapters"])
     )
     assert json.loads(Path(graph_run.args.output_dir, "infusion_report.json").read_bytes()) == report
+
+
+def test_the_saved_adapter_names_tails_that_only_held_out_triples_have(make_graph_trainer):
+    rows = [{"head": head, "relation": "treat", "tail": tail} for head, tail in zip(WORDS, WORDS[::-1], strict=True)]
+    trainer = make_graph_trainer(rows, max_steps=200, learning_rate=1e-2, probe_fraction=0.25, reduction_factor=2)
+    report = trainer.infuse()
+    probe, learned = report["probe"], report["learned_last_probe"]
+    assert (probe["model"], probe["n"], probe["tail_never_trained"]) == ("before_held_out", 6, 6)
+    assert probe["figures"]["after"]["hits_at_10"] == 0
+    assert (learned["model"], learned["after"], learned["to_beat"]) == ("saved", pytest.approx(1), "lookup")
+    assert report["training"]["steps"] == 200 > report["training"]["held_out_steps"] > 0
+    for row in rows:
+        (ranked,) = rank_tails(trainer.args.output_dir, row["head"], "treat", top_k=1).values()
+        assert ranked[0]["label"] == row["tail"]
+
+
+def test_the_held_out_triples_change_nothing_before_the_probe(make_graph_trainer):
+    """With a sample of the same triples, the classifier has no rows for the held-out tails."""
+    rows = [{"head": head, "relation": "treat", "tail": tail} for head, tail in zip(WORDS, WORDS[::-1], strict=True)]
+    settings = {"max_steps": -1, "num_train_epochs": 3, "probe_fraction": 0.25, "logging_steps": 1}
+    losses = []
+
+    class Noting(transformers.TrainerCallback):
+        def on_log(self, args, state, control, logs, **kwargs):
+            losses.extend([logs["loss"]] if "loss" in logs and state.global_step <= 3 else [])
+
+    make_graph_trainer(rows, callbacks=[Noting()], **settings).infuse()
+    sampled = make_graph_trainer(rows, callbacks=[Noting()], max_train_samples=18, **settings).infuse()
+    assert losses[:3] == pytest.approx(losses[3:], abs=1e-3)
+    assert (sampled["probe"]["model"], sampled["training"]["held_out_steps"]) == ("saved", 0)
+
+
+def test_a_group_is_not_left_without_an_adapter_by_the_hold_out():
+    lonely = [
+        {"head": f"h{at}", "head_type": f"kind {at}", "relation": "r", "tail": "mud", "tail_type": "Drug"}
+        for at in range(20)
+    ]
+    grouping = Grouping(Graph.load(TRIPLES + lonely), GroupingOptions(probe_fraction=0.5))
+    assert sum(len(group.all_triples) for group in grouping.groups) == len(TRIPLES) + 20
 
 
 def test_only_the_adapters_change(graph_run, tiny_bert):
@@ -98,7 +138,7 @@ class CountAndCrash(transformers.TrainerCallback):
             raise KeyboardInterrupt
 
 
-@pytest.mark.parametrize(("moment", "left"), [("training", 1), ("saving an adapter", 1), ("saving the model", 0)])
+@pytest.mark.parametrize(("moment", "left"), [("training", 2), ("saving an adapter", 2), ("saving the model", 0)])
 def test_after_a_crash_the_same_call_ends_with_the_weights_of_an_unbroken_run(
     make_graph_trainer, tmp_path, monkeypatch, moment, left
 ):
@@ -111,7 +151,7 @@ def test_after_a_crash_the_same_call_ends_with_the_weights_of_an_unbroken_run(
             patch.setattr(adapter_files, "save_file", crash)
         if moment == "saving the model":
             patch.setattr("knowfuse.methods.adapter_fusion.trainer.save_stock_tokenizer", crash)
-        make_graph_trainer(callbacks=[CountAndCrash(2 if moment == "training" else None)], **job).infuse()
+        make_graph_trainer(callbacks=[CountAndCrash(3 if moment == "training" else None)], **job).infuse()
     assert not (tmp_path / "infusion_report.json").exists()
 
     resumed, unbroken = (
@@ -168,11 +208,12 @@ def test_methods_stack_only_in_the_order_that_loses_nothing(make_graph_trainer, 
 def test_dev_and_test_triples_are_scored_and_reach_no_batch(make_graph_trainer, tmp_path):
     for name, rows in {"train": TRIPLES, "dev": TRIPLES[:3], "test": TRIPLES[3:8]}.items():
         write_csv(tmp_path / f"{name}.csv", rows)
-    trainer = make_graph_trainer(Graph.load(tmp_path), probe_fraction=0)
+    trainer = make_graph_trainer(Graph.load(tmp_path))
     report = trainer.infuse()
-    assert {name: each["n"] for name, each in report["set_aside"].items()} == {"dev": 3, "test": 5}
-    assert sum(each["triples"] for each in report["adapters"]) == len(TRIPLES) - 8
-    assert report["probe"]["n"] == 0
+    scored = {name: (each["n"], each["model"]) for name, each in report["set_aside"].items()}
+    assert scored == {"dev": (3, "saved"), "test": (5, "saved")}
+    learned = trainer.graph.in_words(np.concatenate([group.all_triples for group in trainer.groups.values()]))
+    assert sorted(learned) == sorted((row["head"], row["relation"], row["tail"]) for row in TRIPLES[8:])
     of_drugs = make_graph_trainer(Graph.load(tmp_path), keep_groups=["Drug"]).infuse()["set_aside"]["test"]
     assert (of_drugs["n"], of_drugs["not_scored"]) == (3, 2)
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
+from ..entities.pairs import NamePairs
 from ..graphs.graph import HEAD, RELATION, TAIL, Graph
 from .holdout import hold_out
 from .options import GroupingOptions
@@ -20,11 +21,24 @@ HELD_OUT = "held_out"
 
 @dataclass
 class Group:
-    """One adapter's triples. `probes` are those that it never sees: `held_out`, and any `dev` and `test`."""
+    """One adapter's triples.
+
+    Attributes:
+        triples: Those that it trains on before the probe.
+        probes: Those that it has not seen by then: `held_out`, and any `dev` and `test`, which it never sees.
+        learned_last: The held-out ones, which it trains on after the probe. None if only a sample is trained on.
+    """
 
     name: str
     triples: np.ndarray
     probes: dict[str, np.ndarray]
+    learned_last: np.ndarray
+
+    @property
+    def all_triples(self) -> np.ndarray:
+        """Of both stages, sorted."""
+        triples = np.concatenate([self.triples, self.learned_last])
+        return triples[np.lexsort(triples.T[::-1])]
 
 
 class Grouping:
@@ -40,12 +54,16 @@ class Grouping:
         count = min(round(self.options.probe_fraction * len(triples)), self.options.max_probe_samples)
         is_held_out = hold_out(graph, triples, min(count, len(triples) - 1), self.options.seed)
         trained = self._sample(triples[~is_held_out])
-        probes = {HELD_OUT: triples[is_held_out]}
-        probes |= {
+        set_aside = {
             name: each[np.isin(each[:, RELATION], triples[:, RELATION])] for name, each in graph.set_aside.items()
         }
+        self.partition = cut = partition(graph, trained, self._entities_in(triples, *set_aside.values()), self.options)
+        if (is_needed := self._needed_for_an_adapter(is_held_out)).any():
+            is_held_out &= ~is_needed
+            trained = self._sample(triples[~is_held_out])
+        probes = {HELD_OUT: triples[is_held_out], **set_aside}
+        learned_last = probes[HELD_OUT] if self.options.takes_all(len(triples)) else triples[:0]
 
-        self.partition = cut = partition(graph, trained, self._entities_in(triples, *probes.values()), self.options)
         self.sizes = self._count(self._entities_in(triples))
         with_triples = {name: self.sizes[name] for name, count in self._count(trained[:, HEAD]).items() if count}
         self.threshold = threshold_for(with_triples, self.options)
@@ -60,7 +78,10 @@ class Grouping:
             )
         self.groups = [
             Group(
-                name, self._owned_by(name, trained), {key: self._owned_by(name, each) for key, each in probes.items()}
+                name,
+                self._owned_by(name, trained),
+                {key: self._owned_by(name, each) for key, each in probes.items()},
+                self._owned_by(name, learned_last),
             )
             for name in names
         ]
@@ -118,6 +139,14 @@ class Grouping:
             return triples
         by_frequency = np.argsort(-np.bincount(triples[:, RELATION]), kind="stable")
         return triples[np.isin(triples[:, RELATION], by_frequency[: self.options.top_relations])]
+
+    def _needed_for_an_adapter(self, is_held_out: np.ndarray) -> np.ndarray:
+        """A mask of the triples of groups that would have none left, and of all others between the same names."""
+        triples, is_needed = self.in_scope, np.zeros_like(is_held_out)
+        groups = self.partition.group_of[triples[:, HEAD]]
+        if (is_orphan := ~np.isin(groups, groups[~is_held_out])).any():
+            is_needed = NamePairs(self.graph, triples[is_orphan]).links(triples[:, HEAD], triples[:, TAIL])
+        return is_needed
 
     def _sample(self, triples: np.ndarray) -> np.ndarray:
         count = min(

@@ -6,24 +6,40 @@ import copy
 from typing import Any
 
 import numpy as np
+import torch
 
 from ...knowledge.graphs.graph import HEAD, RELATION, TAIL, Graph
 from ...knowledge.grouping import Group
 from ...knowledge.grouping.plan import HELD_OUT
-from ...training.resuming import ResumingTrainer
+from ...training.examples import Examples, Subset
+from ...training.stages import TwoStageTrainer
 from .config import AdapterFusionConfig
 from .plain_mlm import MaskedTriples, MaskPredictor
-from .probe import Ranker, TailCounts, figures
+from .probe import Ranker
 from .queries import QueryBuilder, TailExamples, collate_queries
 from .tail_predictor import TailClassifier, TailPredictor, encode_names
 
-TRAINED = "trained"
+TRAINED, LEARNED_LAST = "trained", "learned_last"
 TRAINED_PROBE_SIZE = 200
-EXAMPLES_SHOWN = 2
 
 
-class GroupTrainer(ResumingTrainer):
-    """Trains the adapter called `name` by tail prediction or its control. The rest of the model is frozen."""
+def asked_of(group: Group, has_learned_held_out: bool, seed: int) -> dict[str, np.ndarray]:
+    """The triples of each probe. All but `HELD_OUT` are asked of the saved adapter."""
+
+    def sample(triples: np.ndarray) -> np.ndarray:
+        return np.random.default_rng(seed).permutation(triples)[:TRAINED_PROBE_SIZE]
+
+    held_out = group.probes[HELD_OUT]
+    learned_last = held_out if has_learned_held_out else held_out[:0]
+    return {**group.probes, TRAINED: sample(group.triples), LEARNED_LAST: sample(learned_last)}
+
+
+class GroupTrainer(TwoStageTrainer):
+    """Trains the adapter called `name` by tail prediction or its control. The rest of the model is frozen.
+
+    The classifier has a row for each tail from the start. Those that only held-out triples have stay closed until
+    the probe is over, so they neither learn to be wrong nor tell the probe which tails are to come.
+    """
 
     def __init__(
         self,
@@ -37,61 +53,59 @@ class GroupTrainer(ResumingTrainer):
     ) -> None:
         self.name, self.group, self.graph, self.builder = name, group, graph, builder
         args, encoder = copy.copy(args), model.bert
-        examples = TailExamples(graph, group.triples, builder, args.use_descriptions, args.seed)
-        args.fit_defaults(encoder.config, len(examples))
+        whole = TailExamples(graph, group.all_triples, builder, args.use_descriptions, args.seed)
+        first = TailExamples(graph, group.triples, builder, args.use_descriptions, args.seed, whole.tails)
+        args.fit_defaults(encoder.config, len(first))
         args.remove_unused_columns = args.push_to_hub = False
-        self.tails = examples.tails
+        self.tails = whole.tails
         names = [builder.name(text) for text in graph.names(self.tails, args.use_descriptions)]
-        classifier = TailClassifier.starting_from(encode_names(encoder, names, args.per_device_eval_batch_size))
+        classifier = TailClassifier.starting_from(
+            encode_names(encoder, names, args.per_device_eval_batch_size),
+            is_open=torch.from_numpy(np.isin(self.tails, group.triples[:, TAIL])),
+        )
         model.requires_grad_(False)
         encoder.adapters_of(name).requires_grad_(True)
+        examples: list[Examples] = [first, whole]
+        predictor = TailPredictor(encoder, classifier)
         if args.objective == "mlm":
-            masked = MaskedTriples(examples, names, builder.mask, encoder.config)
-            super().__init__(MaskPredictor(encoder, classifier, model.cls), args, collate_queries, masked, **kwargs)
-        else:
-            super().__init__(TailPredictor(encoder, classifier), args, collate_queries, examples, **kwargs)
+            examples = [MaskedTriples(each, names, builder.mask, encoder.config) for each in (first, whole)]
+            predictor = MaskPredictor(encoder, classifier, model.cls)
+        # A query comes with all its tails, or the held-out ones would push the others out.
+        held_out = Subset(examples[1], whole.queries_of(group.learned_last))
+        super().__init__(
+            predictor, args, collate_queries, examples[0], held_out=held_out, replayed=examples[1], **kwargs
+        )
 
-        sample = np.random.default_rng(args.seed).permutation(len(group.triples))[:TRAINED_PROBE_SIZE]
-        probes = {**group.probes, TRAINED: group.triples[sample]}
-        self.probes = {name: triples for name, triples in probes.items() if len(triples)}
+    def prepare_for_held_out(self) -> None:
+        self.model.classifier.is_open.fill_(True)
 
-    def teach(self, ranker: Ranker, in_graph: TailCounts) -> dict[str, Any]:
-        """Probe, train and probe again. Returns the group's record."""
+    def teach(self, ranker: Ranker) -> dict[str, Any]:
+        """Train, probe, and train on the held-out triples too. Returns the group's record."""
+        asked = asked_of(self.group, bool(self.planned_steps.second), self.args.seed)
+
+        def probe() -> tuple[float, list[tuple[int, int]]]:
+            return self.state.epoch, self._places(asked[HELD_OUT], ranker)
+
         with self.model.encoder.using_groups([self.name]):
-            before = {name: self._measure(triples, ranker) for name, triples in self.probes.items()}
-            result = self.train()
-            after = {name: self._measure(triples, ranker) for name, triples in self.probes.items()}
-        in_group = TailCounts(self.group.triples)
-        probes = {
-            name: {
-                "n": len(triples),
-                "tail_never_trained": int((~np.isin(triples[:, TAIL], self.tails)).sum()),
-                "figures": {
-                    "frequency_in_graph": ranker.by_frequency(triples, in_graph),
-                    "frequency_in_group": ranker.by_frequency(triples, in_group),
-                    "before": before[name][0],
-                    "after": after[name][0],
-                },
-            }
-            for name, triples in self.probes.items()
-        }
+            result, (epochs, held_out) = self.train_and_probe(probe)
+            places = {name: self._places(triples, ranker) for name, triples in asked.items() if name != HELD_OUT}
         return {
             "name": self.name,
             "triples": len(self.group.triples),
             "queries": len(self.train_dataset),
             "tails": len(self.tails),
             "learning_rate": self.args.learning_rate,
-            "epochs": self.state.epoch,
+            "epochs": epochs,
             "steps": result.global_step,
+            "held_out_steps": result.metrics["held_out_steps"],
             "loss": result.training_loss,
             "seconds": result.metrics["train_runtime"],
-            "probes": probes,
-            "examples": self._examples(before[HELD_OUT][1], after[HELD_OUT][1]) if HELD_OUT in probes else [],
+            "places": {HELD_OUT: held_out, **places},
         }
 
     def tails_table(self) -> dict[str, Any]:
         """What it takes to ask the classifier later: each head as it was worded, the relations, and the tails."""
-        graph, triples = self.graph, self.group.triples
+        graph, triples = self.graph, self.group.all_triples
         heads = np.unique(triples[:, HEAD])
         return {
             "heads": dict(zip(graph.names(heads), graph.names(heads, self.args.use_descriptions), strict=True)),
@@ -100,25 +114,14 @@ class GroupTrainer(ResumingTrainer):
             "max_entity_length": self.args.max_entity_length,
         }
 
-    def _measure(self, triples: np.ndarray, ranker: Ranker) -> tuple[dict[str, float], list[tuple[int, int]]]:
+    def _places(self, triples: np.ndarray, ranker: Ranker) -> list[tuple[int, int]]:
         asked, query_of = np.unique(triples[:, [HEAD, RELATION]], axis=0, return_inverse=True)
         queries = self.builder.ask_all(self.graph, asked, self.args.use_descriptions)
+        is_open = self.model.classifier.is_open.cpu().numpy()
+        candidates = self.tails[is_open]
         places = [(0, 0)] * len(triples)
         with self.accelerator.autocast():
             for query, scores in self.model.score(queries, self.args.per_device_eval_batch_size):
                 for at in np.flatnonzero(query_of == query):
-                    places[at] = ranker.place(triples[at], self.tails, scores.numpy())
-        return figures(places), places
-
-    def _examples(self, before: list[tuple[int, int]], after: list[tuple[int, int]]) -> list[dict[str, Any]]:
-        """Held-out triples drawn at random, with the tail's rank."""
-        triples = self.probes[HELD_OUT]
-        drawn = np.random.default_rng(self.args.seed).permutation(len(triples))[:EXAMPLES_SHOWN]
-        return [
-            {"head": head, "relation": relation, "tail": tail, "before": _rank(*before[at]), "after": _rank(*after[at])}
-            for at, (head, relation, tail) in zip(drawn, self.graph.in_words(triples[drawn]), strict=True)
-        ]
-
-
-def _rank(above: int, tied: int) -> float:
-    return above + (tied + 1) / 2
+                    places[at] = ranker.place(triples[at], candidates, scores.numpy()[is_open])
+        return places

@@ -51,16 +51,33 @@ class QueryBuilder:
 class TailExamples(Examples):
     """A head and a relation with all their tails: one pass through the encoder gives the loss of each of those triples.
 
-    `triples` must be sorted, as a graph's are.
+    `triples` must be sorted, as a graph's are. `tails` are the classes, also sorted. Default: those of the triples.
     """
 
-    def __init__(self, graph: Graph, triples: np.ndarray, builder: QueryBuilder, described: bool, seed: int) -> None:
-        self.tails, self.labels = np.unique(triples[:, TAIL], return_inverse=True)
+    def __init__(
+        self,
+        graph: Graph,
+        triples: np.ndarray,
+        builder: QueryBuilder,
+        described: bool,
+        seed: int,
+        tails: np.ndarray | None = None,
+    ) -> None:
+        self.tails = np.unique(triples[:, TAIL]) if tails is None else tails
+        self.labels = self.tails.searchsorted(triples[:, TAIL])
         starts = np.flatnonzero(np.diff(triples[:, [HEAD, RELATION]], axis=0, prepend=-1).any(1))
         heads, self.head_of = np.unique(triples[starts, HEAD], return_inverse=True)
         self.heads, self.relations, self.builder = graph.names(heads, described), graph.relations, builder
         self.relation_of, self.bounds = triples[starts, RELATION], np.append(starts, len(triples))
+        self._keys = self._keys_of(triples[starts])
         super().__init__(len(starts), seed)
+
+    def queries_of(self, triples: np.ndarray) -> list[int]:
+        """The indices of the examples that have these triples."""
+        return np.flatnonzero(np.isin(self._keys, self._keys_of(triples))).tolist()
+
+    def _keys_of(self, triples: np.ndarray) -> np.ndarray:
+        return triples[:, HEAD].astype(np.int64) * len(self.relations) + triples[:, RELATION]
 
     def build(self, index: int, random: Random) -> Query:
         ids, types, _ = self.builder.ask(self.heads[self.head_of[index]], self.relations[self.relation_of[index]])

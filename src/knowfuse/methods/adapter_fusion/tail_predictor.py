@@ -24,20 +24,26 @@ class TailClassifier(nn.Module):
     """A linear layer over the query's direction, whose rows start as the directions of the tails' own names.
 
     Directions are taken from the centre of those names, since all of a BERT's states point much the same way.
+    A tail that is not open can never be the answer, and gets no gradient.
     """
+
+    is_open: torch.Tensor
 
     def __init__(self, num_tails: int, hidden_size: int) -> None:
         super().__init__()
         self.weight = nn.Parameter(torch.zeros(num_tails, hidden_size))
         self.bias = nn.Parameter(torch.zeros(num_tails))
         self.centre = nn.Parameter(torch.zeros(hidden_size), requires_grad=False)
+        self.register_buffer("is_open", torch.ones(num_tails, dtype=torch.bool), persistent=False)
 
     @classmethod
-    def starting_from(cls, names: torch.Tensor) -> TailClassifier:
+    def starting_from(cls, names: torch.Tensor, is_open: torch.Tensor | None = None) -> TailClassifier:
         """`names` are the tails' own names, encoded: `(C, H)`."""
         classifier = cls(*names.shape).to(names.device)
         with torch.no_grad():
-            classifier.centre.copy_(names.mean(0))
+            if is_open is not None:
+                classifier.is_open.copy_(is_open)
+            classifier.centre.copy_(names[classifier.is_open].mean(0))
             classifier.weight.copy_(functional.normalize(names - classifier.centre, dim=-1))
         return classifier
 
@@ -45,7 +51,7 @@ class TailClassifier(nn.Module):
         # Half precision would tie many of thousands of tails.
         with torch.autocast(pooled.device.type, enabled=False):
             query = SCALE * functional.normalize(pooled.float() - self.centre, dim=-1)
-            return functional.linear(query, self.weight, self.bias)
+            return functional.linear(query, self.weight, self.bias).masked_fill(~self.is_open, -torch.inf)
 
 
 class TailPredictor(nn.Module):

@@ -14,20 +14,24 @@ from transformers.trainer_utils import TrainOutput
 from ...charts import draw_groups
 from ...errors import InputError
 from ...knowledge.graphs import Graph, GraphOptions
+from ...knowledge.graphs.graph import HEAD, RELATION
 from ...knowledge.grouping import Group, Grouping
-from ...knowledge.grouping.plan import HELD_OUT
 from ...modeling import BertAdapterFusionQA
 from ...training.side_by_side import as_only_process, pooling_results, share_out
+from ...training.stages import workload_of_stages
 from ...training.workload import Workload
 from ...training.workspace import Workspace
 from ..backbone import load_backbone
 from ..stock import save_stock_tokenizer
 from ..trainer import InfusionTrainer
+from ..untouched import Untouched
 from .adapter_files import carry_over, restore_group, save_group
 from .adapterhub import free_name, slug
+from .baselines import MOST_RIVALS, BackboneRanker
 from .config import AdapterFusionConfig
-from .group_trainer import TRAINED, GroupTrainer
-from .probe import Ranker, TailCounts, combined
+from .findings import probe_findings
+from .group_trainer import GroupTrainer
+from .probe import Ranker
 from .queries import QueryBuilder, TailExamples
 
 logger = logging.getLogger(__name__)
@@ -36,6 +40,8 @@ CHART_FILE = "groups.png"
 UNK_SAMPLE = 20_000
 # Frozen weights need no gradient, which is one of a step's three passes.
 FROZEN_COST = 2 / 3
+# One by the adapter, and the rest by the backbone.
+READS_PER_QUESTION = 5
 
 
 class AdapterFusionTrainer(InfusionTrainer):
@@ -90,21 +96,23 @@ class AdapterFusionTrainer(InfusionTrainer):
         if self.shards:
             raise InputError("adapters leave the backbone frozen, so FSDP has little to shard; launch without it")
         self.claim_workspace(
-            grouping=[(name, zlib.crc32(each.triples.tobytes())) for name, each in self.groups.items()]
+            grouping=[(name, zlib.crc32(each.all_triples.tobytes())) for name, each in self.groups.items()]
         )
 
     def outline(self) -> dict[str, Any]:
         return {"knowledge": self.graph.summary(), "grouping": self.grouping.summary()}
 
     def workloads(self) -> list[Workload]:
-        return [workload for group in self.groups.values() for workload in self._workloads_of(group)]
+        workloads = [workload for group in self.groups.values() for workload in self._workloads_of(group)]
+        return [*workloads, workloads[-1]._replace(inputs=min(len(self.graph.entities), MOST_RIVALS))]
 
     def _workloads_of(self, group: Group) -> list[Workload]:
         args = copy.copy(self.args)
         examples = TailExamples(self.graph, group.triples, self.builder, args.use_descriptions, args.seed)
         args.fit_defaults(self.model.config, len(examples))
-        training = examples.workload(args)
-        read = len(examples.tails) + 2 * sum(map(len, group.probes.values()))
+        held_out_queries = len(np.unique(group.learned_last[:, [HEAD, RELATION]], axis=0))
+        training = workload_of_stages(args, examples, held_out_queries)
+        read = len(examples.tails) + READS_PER_QUESTION * sum(map(len, group.probes.values()))
         return [
             training._replace(inputs=FROZEN_COST * training.inputs),
             Workload(read, training.mean_length, args.per_device_eval_batch_size),
@@ -113,8 +121,9 @@ class AdapterFusionTrainer(InfusionTrainer):
     def infuse(self) -> dict[str, Any]:
         with self.whole_run():
             result = self.train()
+            findings = self._findings()
             self.save_model(_internal_call=True)
-            return self.write_report(self._findings(), result)
+            return self.write_report(findings, result)
 
     def write_model(self, folder: Path, state_dict: Any) -> None:
         carry_over(self.source, self.earlier_groups, folder)
@@ -132,7 +141,6 @@ class AdapterFusionTrainer(InfusionTrainer):
             if finished := len(records) - len(waiting):
                 logger.info(f"Resuming: {finished} of {len(records)} adapters are finished.")
             self.ranker = Ranker(self.graph)
-            self.tail_counts = TailCounts(np.concatenate([group.triples for group in self.groups.values()]))
             if self.args.world_size > 1:
                 taught = self._teach_side_by_side(waiting)
             else:
@@ -141,7 +149,8 @@ class AdapterFusionTrainer(InfusionTrainer):
         self.model.requires_grad_(True)
         steps, seconds = (sum(record[key] for record in self.records) for key in ("steps", "seconds"))
         loss = sum(record["loss"] * record["steps"] for record in self.records) / steps
-        return TrainOutput(steps, loss, {"train_runtime": seconds, "held_out_steps": 0})
+        held_out_steps = sum(record["held_out_steps"] for record in self.records)
+        return TrainOutput(steps, loss, {"train_runtime": seconds, "held_out_steps": held_out_steps})
 
     def _teach_side_by_side(self, names: list[str]) -> dict[str, dict[str, Any]]:
         """A process that is alone accumulates the others' batches too, so each adapter gets the same steps."""
@@ -185,41 +194,23 @@ class AdapterFusionTrainer(InfusionTrainer):
         )
         if len(trainer.tails) == 1:
             logger.warning("All its triples have the same tail, so it learns nothing; --selection merge pools groups.")
-        record = trainer.teach(self.ranker, self.tail_counts)
+        record = trainer.teach(self.ranker)
         if self.args.should_save:
             save_group(self.args.output_dir, trainer.model, record, trainer.tails_table(), self.backbone.name)
-            trainer.progress_file.unlink(missing_ok=True)
+            trainer.discard_progress()
         trainer.accelerator.free_memory()
         return record
 
     def _findings(self) -> dict[str, Any]:
-        def probe(name: str, records: list[dict[str, Any]]) -> dict[str, Any]:
-            return combined(record["probes"][name] for record in records if name in record["probes"])
-
+        with self.model.using_groups([]), self.accelerator.autocast():
+            backbone = BackboneRanker(Untouched(self.backbone), self.graph, self.builder, self.args.use_descriptions)
+            probes = probe_findings(self.graph, list(self.groups.values()), self.records, backbone, self.args.seed)
         sample = np.random.default_rng(0).permutation(len(self.graph.entities))[:UNK_SAMPLE]
         unspelled = [
             self.processing_class.unk_token_id in self.builder.tokens(name) for name in self.graph.names(sample)
         ]
         return {
-            "probe": {
-                **probe(HELD_OUT, self.records),
-                "examples": [each for record in self.records for each in record["examples"]],
-            },
-            "trained_probe": probe(TRAINED, self.records),
-            "set_aside": {
-                name: _with_unscored(probe(name, self.records), len(triples))
-                for name, triples in self.graph.set_aside.items()
-            },
-            "adapters": [
-                {key: value for key, value in record.items() if key not in ("probes", "examples")}
-                | {"probe": probe(HELD_OUT, [record])}
-                for record in self.records
-            ],
+            **probes,
             "earlier_adapters": self.earlier_groups,
             "vocabulary": {"unk_rate": float(np.mean(unspelled))},
         }
-
-
-def _with_unscored(probe: dict[str, Any], total: int) -> dict[str, Any]:
-    """A dev or test triple is not scored if no adapter was trained for its head's group or for its relation."""
-    return {**probe, "not_scored": total - probe["n"]}
