@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any
 
-from .display import print_corpus, print_skips, print_sources, print_table, say
+from ..figures import measured_model, points, probe_verdict
+from .display import print_corpus, print_skips, print_sources, say
+from .probes import print_probes
 
-FEW_QUESTIONS = 200
-_PROBE_COLUMNS = {"baseline": "no model", "before": "before", "after": "after", "without_lookup": "no lookup"}
 _COUNTED = ("entities", "triples", "relations", "types", "descriptions", "aliases")
 
 
@@ -33,9 +32,10 @@ def print_outline(outline: dict[str, Any]) -> None:
             say(f"  {carried['unreachable']:,} of the entities cannot be looked up: their name is {why}.")
     for kind, size in outline.get("split", {}).items():
         if size["trained"]:
-            say(f"{kind.capitalize()}: {size['trained']:,} to train on, and {size['held_out']:,} held out.")
+            later = f" {size['learned_last']:,} are trained on after the probe." if size["learned_last"] else ""
+            say(f"{kind.capitalize()}: {size['trained']:,} to train on, and {size['held_out']:,} held out.{later}")
         if withheld := size.get("same_names_as_held_out"):
-            say(f"  {withheld:,} more link the same two names as a held-out, dev or test triple, and are left out.")
+            say(f"  {withheld:,} more link the same two names as a held-out, dev or test triple, and share its fate.")
 
 
 def _print_mentions(mentions: dict[str, Any]) -> None:
@@ -51,26 +51,20 @@ def _print_mentions(mentions: dict[str, Any]) -> None:
 
 
 def print_report(report: dict[str, Any]) -> None:
-    objectives = report["objectives"]
-    columns = {key: title for key, title in _PROBE_COLUMNS.items() if key in report["probe"]}
-    rows = (_row(name, each, columns) for name, each in objectives.items())
-    print_table(["objective", "loss", "n", *columns.values()], rows, numbers_from=1)
-    sizes = [each["probe"]["n"] for each in objectives.values()]
-    if any(sizes):
-        say("Each objective's mean loss in training, and its accuracy on n held-out questions.")
-        say("Objectives that mask tokens use the backbone's MLM head. The others' own heads start at chance.")
+    probes = {name: each["probe"] for name, each in report["objectives"].items()}
+    print_probes("accuracy", probes)
+    for name, probe in probes.items():
+        say(f"{name}: {probe_verdict(probe)}")
+        if probe.get("without_lookup") is not None:
+            say(f"  With its own lookup switched off, the trained model scores {points(probe['without_lookup'])}.")
+    if asked := [probe for probe in probes.values() if probe["n"]]:
+        say(measured_model(asked[0]))
         if report.get("carried"):
-            say("The model carries the held-out facts too. 'No lookup' is the trained model with that switched off.")
-    if not all(sizes):
-        say("Where n is 0, nothing was held out, so there is no measure of how the model does on what it has not seen.")
-    elif min(sizes) < FEW_QUESTIONS:
-        say(f"Where n is under {FEW_QUESTIONS}, the figures are rough.")
+            say("The model carries the held-out facts from the start, so the lookup has them too.")
+    say(
+        "Mean loss in training: "
+        + ", ".join(f"{name} {each['loss']:.3f}" for name, each in report["objectives"].items())
+    )
     if (unknown := report["vocabulary"]["unk_rate"]) > 0.05:
         say(f"{unknown:.0%} of the names have characters that the backbone lacks; another one may suit them better.")
     say(f"Steps: {report['training']['steps']:,}, which read {report['tokens']:,} tokens.")
-
-
-def _row(name: str, objective: dict[str, Any], columns: Iterable[str]) -> list[str]:
-    probe = objective["probe"]
-    figures = ("-" if probe[key] is None else f"{probe[key]:.1%}" for key in columns)
-    return [name, f"{objective['loss']:.3f}", f"{probe['n']:,}", *figures]

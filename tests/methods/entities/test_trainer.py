@@ -4,6 +4,7 @@ from safetensors.torch import load_file
 from transformers import AutoModel, AutoTokenizer, BertModel
 
 from knowfuse import InputError, KnowledgeBase, Row
+from knowfuse.figures import probe_verdict
 from knowfuse.methods.entities.knowledge import KnowledgeWithVectors
 from knowfuse.methods.objectives import OBJECTIVES
 from tests.methods.entities.samples import knowledge_of, parts_of
@@ -15,7 +16,10 @@ VECTORS = {f"ENTITY/{row['name']}": [at % 2, at % 5, at] for at, row in enumerat
 
 def test_the_memory_finds_facts_that_training_never_asked_about(facts_run):
     probe = facts_run.report["probe"]
-    assert max(probe["baseline"], probe["before"]) < 0.8 and probe["after"] == 1
+    assert probe["after"] == 1 > 0.8 > min(probe["baselines"].values())
+    for each in facts_run.report["objectives"].values():
+        assert (each["probe"]["to_beat"], each["probe"]["baseline"]) == ("lookup", 1)
+        assert "has no gain over it" in probe_verdict(each["probe"])
     assert facts_run.report["carried"] == {"entities": len(ENTITIES), "facts": len(TRIPLES), "unreachable": 0}
 
 
@@ -77,6 +81,21 @@ def test_every_objective_trains_the_mechanisms(make_entities_trainer, objective)
     )
     trainer.train()
     assert trainer.backbone.model.bert.mechanisms["tags"].gate != 1
+
+
+def test_a_mention_memory_gets_the_held_out_passages_after_the_probe(make_entities_trainer):
+    trainer, whole = (
+        make_entities_trainer("mention_memory", corpus=MENTIONS, mentions_per_entity=99, probe_fraction=fraction)
+        for fraction in (0.3, 0)
+    )
+
+    def owners(model):
+        return sorted(model.bert.store["mention_entities"].tolist())
+
+    _, probed = trainer.train_and_probe(lambda: owners(trainer.backbone.model))
+    trainer.save_model()
+    assert len(probed) < len(owners(whole.backbone.model))
+    assert owners(AutoModel.from_pretrained(trainer.args.output_dir)) == owners(whole.backbone.model)
 
 
 def test_a_glossary_has_its_definitions_spliced_in(make_entities_trainer):

@@ -216,7 +216,7 @@ def tangled(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", [*ON_TRIPLES, "relation"])
-def test_held_out_and_test_triples_reach_no_objective_in_either_direction(
+def test_held_out_and_test_triples_reach_no_objective_before_the_probe_and_test_triples_never(
     make_objectives_trainer, tiny_bert, tangled, name
 ):
     knowledge, corpus, true_pairs = tangled
@@ -224,19 +224,32 @@ def test_held_out_and_test_triples_reach_no_objective_in_either_direction(
     secret = [*trainer.material.held_out.triples, *knowledge.set_aside["test"]]
     secret = {frozenset(map(knowledge.name, triple[::2].tolist())) for triple in secret}
     assert len(secret) > 25
-    tokenizer, seen = AutoTokenizer.from_pretrained(tiny_bert), set()
+    tokenizer = AutoTokenizer.from_pretrained(tiny_bert)
 
     def letters(row):
         ids = [row.targets.get(at, token) for at, token in enumerate(row.ids)]
         return re.findall(r"\b[b-z]\b|MASK", " ".join(tokenizer.convert_ids_to_tokens(ids)))
 
-    for epoch, index in product(range(4), range(len(trainer.train_dataset))):
-        trainer.train_dataset.epoch = epoch
-        (example,) = trainer.train_dataset[index]
+    def pairs_in(examples):
+        for epoch, index in product(range(4), range(len(examples))):
+            examples.epoch = epoch
+            yield from pairs_of(*examples[index])
+
+    def pairs_of(example):
+        seen = set()
         if name == "description_transe":
             seen |= {frozenset(map(knowledge.name, triple[::2])) for triple in example.given}
         for names in map(letters, rows_of([example]) if name != "description_transe" else ()):
             # graph_mlm's first two are the user's own text.
             seen |= {frozenset(names[at : at + 2]) for at in range(2 * (name == "graph_mlm"), len(names), 2)}
+        return seen
+
+    seen, later, replayed = (
+        set(pairs_in(each)) for each in (trainer.train_dataset, trainer.held_out, trainer.replayed)
+    )
     assert len(seen & true_pairs) > 50
     assert not seen & secret
+    of_test = {frozenset(map(knowledge.name, triple[::2].tolist())) for triple in knowledge.set_aside["test"]}
+    assert not (later | replayed) & of_test
+    # graph_mlm draws from all of an entity's triples.
+    assert len((later | replayed) & secret) >= (0.7 if name == "graph_mlm" else 1) * len(secret - of_test)

@@ -5,7 +5,7 @@ import pytest
 import torch
 import transformers
 from safetensors.torch import load_file
-from transformers import AutoModel, AutoModelForMaskedLM
+from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer
 
 import knowfuse
 from knowfuse import Example, InputError, Lexicon, Objective
@@ -13,6 +13,7 @@ from knowfuse.methods.objectives.mixture import collate
 from tests.hub.cards import shown_texts
 from tests.methods.objectives.test_losses import FORMULAS
 from tests.samples import GLOSSARY, QUESTIONS, TRIPLES, save_tiny_bert
+from tests.training.words import WORDS
 
 SGD = {"optim": "sgd", "learning_rate": 0.1}
 
@@ -28,9 +29,44 @@ def test_it_learns_and_each_loss_is_logged(objectives_run):
         assert log["loss"] == pytest.approx(log["loss_triple_mask"] + 0.5 * log["loss_relation"], abs=1e-3)
     for name, objective in report["objectives"].items():
         assert objective["loss"] == pytest.approx(sum(log[f"loss_{name}"] for log in logs) / 6, rel=0.02)
-        assert objective["probe"]["after"] > objective["probe"]["before"] + 0.2
+    filled, related = (each["probe"] for each in report["objectives"].values())
+    assert filled["after"] > filled["baselines"]["backbone_as_mask_filler"] + 0.2
+    assert related["after"] > related["baselines"]["most_common_class"] + 0.2
+    assert (related["to_beat"], related["baseline"], related["model"]) == ("lookup", 1, "before_held_out")
     assert report["probe"] == report["objectives"]["triple_mask"]["probe"]
     assert report["mentions"]["match_rate"] == 1
+
+
+def test_the_saved_model_knows_the_held_out_facts(make_objectives_trainer):
+    rows = [{"head": head, "relation": "treat", "tail": WORDS[-1 - at % 3]} for at, head in enumerate(WORDS[:20])]
+    settings = {"max_steps": 300, "learning_rate": 3e-3, "probe_fraction": 0.25, "per_device_train_batch_size": 15}
+    trainer = make_objectives_trainer("triple_mask", rows, None, **settings)
+    probe = trainer.infuse()["probe"]
+    assert (probe["n"], probe["after"] < 0.7, probe["model"]) == (5, True, "before_held_out")
+    model = AutoModelForMaskedLM.from_pretrained(trainer.args.output_dir)
+    tokenizer = AutoTokenizer.from_pretrained(trainer.args.output_dir)
+    for head, _, tail in trainer.knowledge.in_words(trainer.knowledge.triples):
+        logits = model(**tokenizer(f"{head} [SEP] treat [SEP] [MASK]", return_tensors="pt")).logits
+        assert tokenizer.decode(logits[0, -2].argmax()) == tail
+
+
+@pytest.mark.parametrize("name", list(FORMULAS))
+def test_each_probe_has_the_backbone_in_an_ordinary_use_and_no_head_of_ours(make_objectives_trainer, name):
+    trainer = make_objectives_trainer(name, probe_fraction=0.2)
+    first = trainer.measure_backbone()[name]
+    for weight in trainer.model.objectives.parameters():
+        torch.nn.init.normal_(weight)
+    backbone = trainer.measure_backbone()
+    torch.testing.assert_close(backbone[name], first)
+    probe = trainer.probe_reports(backbone)[name]
+    assert probe["before"] >= probe["baselines"]["backbone_as_embedder"]
+    assert probe["gain"]["value"] == pytest.approx(probe["after"] - max(probe["baselines"].values()))
+    assert (probe["baselines"].get("lookup") == 1) == (name in ("relation", "definition"))
+
+
+def test_a_head_that_the_backbone_lacked_is_not_measured_as_the_backbones(make_objectives_trainer, tmp_path):
+    trainer = make_objectives_trainer("triple_mask", model=save_tiny_bert(tmp_path, "BertModel"))
+    assert list(trainer.measure_backbone()["triple_mask"]) == ["backbone_as_embedder"]
 
 
 def test_the_result_is_a_stock_model_with_the_backbones_pooler_and_dropout(objectives_run, tiny_bert):
@@ -110,7 +146,8 @@ def test_the_control_takes_the_same_steps_also_without_a_corpus(make_objectives_
         make_objectives_trainer("triple_mask", plain_mlm=each, **settings).infuse() for each in (False, True)
     )
     assert list(control["objectives"]) == ["mlm"]
-    assert control["training"]["steps"] == infused["training"]["steps"] == 12
+    assert control["training"]["steps"] == infused["training"]["steps"] == 14
+    assert control["training"]["held_out_steps"] == infused["training"]["held_out_steps"] == 2
 
 
 def test_a_glossary_is_enough_for_the_objectives_that_need_no_triples(make_objectives_trainer):
@@ -174,6 +211,34 @@ def head_length(longest):
 
         def scores(self, encoder, examples):
             return self.head(encoder.first([example.rows[0] for example in examples]))
+
+
+def test_an_objective_with_its_own_hits_gives_its_baseline_as_one_number(make_objectives_trainer):
+    class Short(Objective):
+        name, needs = "short", ("triples",)
+
+        def items(self, split):
+            return split.triples
+
+        def example(self, item, random):
+            """No held-out item gives one."""
+            is_trained = item.tolist() in self.material.trained.triples.tolist()
+            return self.question(item, random) if is_trained else None
+
+        def question(self, item, random):
+            return Example([self.material.spell.row([7])])
+
+        def losses(self, encoder, examples):
+            return encoder.first([example.rows[0] for example in examples]).square().mean(1)
+
+        def hits(self, encoder, questions):
+            return torch.full([len(questions)], 0.5)
+
+        def baseline(self, questions, trained):
+            return 0.75
+
+    probe = make_objectives_trainer("short").infuse()["probe"]
+    assert (probe["baseline"], probe["after"], probe["gain"]["value"]) == (0.75, 0.5, -0.25)
 
 
 def test_one_class_is_a_new_objective_and_an_edit_to_it_is_a_new_job(make_objectives_trainer):

@@ -1,18 +1,20 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ...errors import InputError
+from ..gains import Scores
 from ..objectives import Objective, ObjectivesTrainer
 from ..objectives.material import Material
 from ..objectives.spelling import Speller
 from .config import EntitiesConfig
 from .fact_lookup import FactLookup
 from .knowledge import KnowledgeWithVectors, VectorOptions
+from .late_mentions import tables_with_all_mentions
 from .marking import MarkingSpeller
 from .names import count_unreachable
 from .target import CarryingModel
@@ -56,6 +58,8 @@ class EntitiesTrainer(ObjectivesTrainer):
             raise InputError("--mechanisms: mention_memory needs text that mentions the entities; give --corpus")
         super().__init__(model, args, knowledge, corpus=corpus, **kwargs)
         self.processing_class = self.backbone.tokenizer
+        is_lacking = "mention_memory" in args.chosen and not args.plain_mlm and len(self.material.learned_last.passages)
+        self._whole_tables = tables_with_all_mentions(self.target, self.material) if is_lacking else None
         if not args.plain_mlm:
             self._note_knowledge(knowledge)
 
@@ -97,24 +101,36 @@ class EntitiesTrainer(ObjectivesTrainer):
                 optimizer.add_param_group({**group, "params": of_backbone, "lr": self.args.backbone_learning_rate})
         return optimizer
 
-    def measure_before(self) -> dict[str, np.ndarray]:
-        """The backbone, and not the untrained mechanisms. But only a memory can be asked for a fact."""
-        hits = self._measure_without_lookup() if getattr(self.target, "is_new", False) else {}
-        return hits | self.measure(self.probes.keys() - hits.keys())
+    @property
+    def carries_knowledge(self) -> bool:
+        """A checkpoint that only gets a side adapter carries other knowledge."""
+        return self.holds_text and self.target.is_new
 
-    def findings(self, before: dict[str, np.ndarray], after: dict[str, np.ndarray]) -> dict[str, Any]:
+    def prepare_for_held_out(self) -> None:
+        super().prepare_for_held_out()
+        if self._whole_tables:
+            self.backbone.model.bert.carry(self._whole_tables)
+
+    def measure_backbone(self) -> dict[str, Scores]:
+        """Without the mechanisms, unless the backbone came with them. Only a memory can be asked for a fact."""
+        with self._looking_up(not self.carries_knowledge):
+            return {**super().measure_backbone(), FactLookup.name: {}}
+
+    def probe_reports(self, backbone: dict[str, Scores]) -> dict[str, dict[str, Any]]:
         """Heads train too, so only `without_lookup` shows what the knowledge adds."""
-        findings = super().findings(before, after)
+        reports = super().probe_reports(backbone)
         if self.holds_text:
-            hits = self._measure_without_lookup()
-            for name, each in findings["objectives"].items():
-                each["probe"]["without_lookup"] = float(hits[name].mean()) if len(hits.get(name, ())) else None
-        return findings
+            with self._looking_up(False):
+                hits = self.measure(self.probes.keys() - {FactLookup.name})
+            for name, report in reports.items():
+                report["without_lookup"] = float(hits[name].mean()) if len(hits.get(name, ())) else None
+        return reports
 
-    def _measure_without_lookup(self) -> dict[str, np.ndarray]:
-        self.target.encoder.finds_entities = False
+    @contextmanager
+    def _looking_up(self, is_on: bool) -> Iterator[None]:
+        self.target.encoder.finds_entities = is_on
         try:
-            return self.measure(self.probes.keys() - {FactLookup.name})
+            yield
         finally:
             self.target.encoder.finds_entities = True
 

@@ -4,22 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from random import Random
-from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import torch
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from ...knowledge.graphs.graph import HEAD, RELATION, TAIL
 from .encoder import Encoder
-from .objective import Example, Objective, choice_hits
+from .nearest import best_of
+from .objective import EMBEDDER, Example, Hits, Objective, choice_hits
 
 if TYPE_CHECKING:
+    from ..untouched import Untouched
     from .material import Split
 
 PROBE_NEGATIVES = 9
 COSINE_SCALE = 20
+# For each candidate, the tokens of two texts. The more alike they are, the likelier it is.
+Comparisons = list[tuple[Sequence[int], Sequence[int]]]
 
 
 class Choosing(Objective):
@@ -30,8 +34,12 @@ class Choosing(Objective):
     def offer(self, item: Any, num_wrong: int, random: Random) -> Example | None:
         raise NotImplementedError
 
-    def clues(self, question: Example) -> list[list[float]]:
+    def clues(self, question: Example) -> dict[str, list[float]]:
         """The candidates' scores by each predictor that needs no model."""
+        raise NotImplementedError
+
+    def comparisons(self, question: Example) -> list[Comparisons]:
+        """Each way in which an embedder could choose."""
         raise NotImplementedError
 
     def example(self, item: Any, random: Random) -> Example | None:
@@ -40,10 +48,28 @@ class Choosing(Objective):
     def question(self, item: Any, random: Random) -> Example | None:
         return self.offer(item, PROBE_NEGATIVES, random)
 
-    def baseline(self, questions: Sequence[Example], trained: Sequence[Example]) -> float:
-        by_clue = [side_by_side(map(torch.tensor, own)) for own in zip(*map(self.clues, questions), strict=True)]
-        chance = by_clue[0].isfinite().float()
-        return max(fmean(choice_hits(scores, questions).tolist()) for scores in (chance, *by_clue))
+    def baseline(self, questions: Sequence[Example], trained: Sequence[Example]) -> Hits:
+        clues = list(map(self.clues, questions))
+        scores = {name: [own[name] for own in clues] for name in clues[0]}
+        scores["chance"] = [[0.0] * len(own) for own in next(iter(scores.values()))]
+        return {name: _hits_by(own, questions) for name, own in scores.items()}
+
+    def backbone_hits(
+        self, backbone: Untouched, encoder: Encoder, questions: Sequence[Example], trained: Sequence[Example]
+    ) -> Hits:
+        ways = list(zip(*map(self.comparisons, questions), strict=True))
+        texts = [text for way in ways for own in way for pair in own for text in pair]
+        vectors = backbone.embed_tokens(texts)
+        likeness = iter((vectors[::2] * vectors[1::2]).sum(1).tolist())
+        return {EMBEDDER: best_of(_hits_by([[next(likeness) for _ in own] for own in way], questions) for way in ways)}
+
+    def named_by(self, mention: Sequence[int], entities: Sequence[int]) -> list[float]:
+        """A lookup: which of the entities have this name or alias. Among those, the most often mentioned."""
+        material, counts = self.material, self.material.mention_counts
+        said = material.spell.folded(mention)
+        names = (map(material.spell, material.knowledge.names_of(entity)) for entity in entities)
+        is_named = [said in map(material.spell.folded, own) for own in names]
+        return (is_named + counts[entities] / (counts[entities].max() + 1)).tolist()
 
 
 class ChoosingTriples(Choosing):
@@ -68,17 +94,27 @@ class ChoosingTriples(Choosing):
         true, wrong = scores[:, 0], scores[:, 1:]
         return functional.softplus(-true) + functional.softplus(wrong).sum(1) / wrong.isfinite().sum(1)
 
-    def clues(self, question: Example) -> list[list[float]]:
+    def clues(self, question: Example) -> dict[str, list[float]]:
         """How common the two ends are with this relation, and how many tokens they share."""
         facts, triples = self.material.facts, question.given
         like = facts.triples[facts.of_relation(triples[0][RELATION])]
-        return [
-            [
+        return {
+            "frequency": [
                 float((1 + (like[:, HEAD] == head).sum()) * (1 + (like[:, TAIL] == tail).sum()))
                 for head, _, tail in triples
             ],
-            [overlap(self.wording(head), self.wording(tail)) for head, _, tail in triples],
-        ]
+            "shared_tokens": [overlap(self.wording(head), self.wording(tail)) for head, _, tail in triples],
+        }
+
+    def comparisons(self, question: Example) -> list[Comparisons]:
+        """The tail with the head, and with the head and the relation."""
+        relation = self.material.spell(self.material.knowledge.relations[question.given[0][RELATION]])
+        ends = [(self.wording(head), self.wording(tail)) for head, _, tail in question.given]
+        return [[*ends], [([*head, *relation], tail) for head, tail in ends]]
+
+
+def _hits_by(scores: Sequence[Sequence[float]], questions: Sequence[Example]) -> np.ndarray:
+    return choice_hits(side_by_side(torch.tensor(own, dtype=torch.float64) for own in scores), questions).numpy()
 
 
 def side_by_side(scores: Iterable[torch.Tensor]) -> torch.Tensor:

@@ -6,13 +6,18 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from random import Random
 from statistics import fmean
+from typing import TYPE_CHECKING
 
 import torch
 from torch.nn import functional
 
 from .encoder import Encoder, means_of
-from .objective import Example, Objective, rows_of
+from .nearest import best_of, token_hits
+from .objective import EMBEDDER, Example, Hits, Objective, rows_of
 from .spelling import Row
+
+if TYPE_CHECKING:
+    from ..untouched import Untouched
 
 
 class Masking(Objective):
@@ -55,7 +60,7 @@ class Masking(Objective):
         logits, targets, counts = _predicted(encoder, questions)
         return means_of(logits.argmax(-1) == targets, counts)
 
-    def baseline(self, questions: Sequence[Example], trained: Sequence[Example]) -> float:
+    def baseline(self, questions: Sequence[Example], trained: Sequence[Example]) -> Hits:
         tokens: dict[Hashable, Counter[int]] = defaultdict(Counter)
         for row in rows_of(trained):
             for at, token in row.targets.items():
@@ -67,7 +72,20 @@ class Masking(Objective):
             return row.targets[at] == next(common[each] for each in _contexts(row, at)[skipped:] if each in common)
 
         rows = rows_of(questions)
-        return max(fmean(fmean(is_guessed(row, at, n) for at in row.targets) for row in rows) for n in range(3))
+        ways = ([fmean(is_guessed(row, at, skipped) for at in row.targets) for row in rows] for skipped in range(3))
+        return {"most_common_token": best_of(ways)}
+
+    def backbone_hits(
+        self, backbone: Untouched, encoder: Encoder, questions: Sequence[Example], trained: Sequence[Example]
+    ) -> Hits:
+        """As an embedder, it takes the tokens that the most similar trained row hides."""
+        sides = rows_of(questions), rows_of(trained)
+        asked, solved = (backbone.embed_tokens([row.ids for row in rows]) for rows in sides)
+        hidden = ([list(row.targets.values()) for row in rows] for rows in sides)
+        return {EMBEDDER: token_hits(asked @ solved.T, *hidden)}
+
+    def own_use(self, backbone: Untouched) -> str | None:
+        return "backbone_as_mask_filler" if backbone.has_mlm_head else None
 
 
 def _contexts(row: Row, at: int) -> list[Hashable]:

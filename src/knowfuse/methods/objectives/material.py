@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import zlib
 from collections.abc import Iterable
@@ -38,11 +39,13 @@ class Split:
 
 
 class Material:
-    """No triple or alias that is trained on links the two names of a held-out, dev or test triple, in any direction.
+    """No triple or alias in `trained` links the two names of a held-out, dev or test triple, in any direction.
 
     Passages and descriptions are trained on as they are, also where they state such a triple.
 
     Attributes:
+        learned_last: What is trained on after the probe: all that `trained` lacks, unless it links the two names of a
+            dev or test triple. It has nothing of a kind that is only sampled.
         spell: Turns text into tokens and rows.
         facts: The triples that are trained on, for looking up.
         negatives: Draws wrong triples and entities.
@@ -69,7 +72,8 @@ class Material:
         self.matches: dict[str, Any] | None = None
         triples, aliases = self._split_knowledge()
         passages = self._split_passages(self._read(texts, finds_mentions))
-        self.trained, self.held_out = map(Split, triples, aliases, passages)
+        self.has_corpus = isinstance(texts, Corpus)
+        self.trained, self.held_out, self.learned_last = map(Split, triples, aliases, passages)
 
         self.facts = Facts(self.trained.triples, len(knowledge.entities))
         self.mention_counts = self._counts_in(self.trained.passages)
@@ -80,6 +84,17 @@ class Material:
         """FSDP trains a copy of the model, and with it of the objectives."""
         return self
 
+    def after_probe(self) -> Material:
+        """The same, with `learned_last` among its facts and counts."""
+        whole = copy.copy(self)
+        whole.facts = Facts(
+            np.concatenate([self.trained.triples, self.learned_last.triples]), len(self.knowledge.entities)
+        )
+        whole.mention_counts = self.mention_counts + self._counts_in(self.learned_last.passages)
+        whole.negatives = self.negatives.by_counts(whole.mention_counts)
+        whole.negatives.trained = whole.facts
+        return whole
+
     def require_room(self, tokens: int, setting: str) -> None:
         if tokens > self.longest_row:
             raise InputError(
@@ -89,7 +104,7 @@ class Material:
     def summary(self) -> dict[str, Any]:
         """The `split` object of a report."""
         sizes = {
-            kind: {"trained": len(getattr(self.trained, kind)), "held_out": len(getattr(self.held_out, kind))}
+            kind: {side: len(getattr(getattr(self, side), kind)) for side in ("trained", "held_out", "learned_last")}
             for kind in ("triples", "aliases", "passages")
         }
         sizes["triples"]["same_names_as_held_out"] = self._num_withheld
@@ -102,10 +117,14 @@ class Material:
         is_secret = secret.links(triples[:, HEAD], triples[:, TAIL])
         self._num_withheld = int((is_secret & ~is_held_out).sum())
 
-        open_triples, (trained_aliases, held_aliases) = triples[~is_secret], self._split_aliases(secret)
-        return (open_triples[self._sample(len(open_triples))], triples[is_held_out]), (trained_aliases, held_aliases)
+        forbidden = NamePairs(knowledge, np.concatenate([triples[:0], *knowledge.set_aside.values()]))
+        is_allowed = ~forbidden.links(triples[:, HEAD], triples[:, TAIL])
+        learned_last = triples[is_secret & is_allowed & args.takes_all(int(is_allowed.sum()))]
+        open_triples = triples[~is_secret]
+        sides = open_triples[self._sample(len(open_triples))], triples[is_held_out], learned_last
+        return sides, self._split_aliases(secret, forbidden)
 
-    def _split_aliases(self, secret: NamePairs) -> tuple[np.ndarray, np.ndarray]:
+    def _split_aliases(self, secret: NamePairs, forbidden: NamePairs) -> tuple[np.ndarray, ...]:
         """By entity, since one alias tells much about the next. Namesakes may have a held-out pair again."""
         owners, aliases = self.knowledge.aliases["entity"].to_numpy(), self.knowledge.aliases["alias"].to_pylist()
         rows = np.flatnonzero(~secret.links_to_names(owners, aliases))
@@ -118,7 +137,9 @@ class Material:
 
         held_pairs = set(map(pair, held_out))
         trained = rows[[pair(row) not in held_pairs for row in rows.tolist()]] if len(held_out) else rows
-        return trained[self._sample(len(trained))], held_out
+        allowed = np.flatnonzero(~forbidden.links_to_names(owners, aliases))
+        learned_last = np.setdiff1d(allowed, trained) if self.args.takes_all(len(allowed)) else allowed[:0]
+        return trained[self._sample(len(trained))], held_out, learned_last
 
     def _read(self, texts: Corpus | Iterable[str], finds_mentions: bool) -> Passages:
         args, linker = self.args, Linker(self.knowledge)
@@ -136,14 +157,15 @@ class Material:
                 self.matches = linker.summary()
         return passages
 
-    def _split_passages(self, passages: Passages) -> tuple[Passages, Passages]:
+    def _split_passages(self, passages: Passages) -> tuple[Passages, ...]:
         """A passage's tokens decide its side, so that no copy of a held-out one is trained on."""
         sums = np.fromiter((zlib.crc32(repr(each.ids).encode()) for each in passages), np.uint32, len(passages))
         draws = sums * np.uint32(np.random.default_rng(self.args.seed).integers(2**31) * 2 + 1)
         most = PASSAGES_PER_QUESTION * self.args.max_probe_samples
         is_held_out = _lowest(draws, self._to_hold_out(len(passages), most))
         trained = passages.take(~is_held_out)
-        return trained.take(self._sample(len(trained))), passages.take(is_held_out)
+        learned_last = passages.take(is_held_out & self.args.takes_all(len(passages)))
+        return trained.take(self._sample(len(trained))), passages.take(is_held_out), learned_last
 
     def _counts_in(self, passages: Passages) -> np.ndarray:
         counts = np.zeros(len(self.knowledge.entities))

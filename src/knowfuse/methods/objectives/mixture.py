@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
@@ -93,13 +94,37 @@ def _sizes(objective: Objective) -> str:
     return ", ".join(f"{size['trained']:,} {kind}" for kind, size in sizes if size["trained"]) or "no knowledge at all"
 
 
-class MixedExamples(Examples):
-    """Each is a tuple with an example of each objective. One with fewer items than `size` goes round again."""
+def after_probe(objectives: Sequence[Objective]) -> list[Objective]:
+    """The same objectives, with the same layers, as makers of examples that know the held-out knowledge too."""
+    material = objectives[0].material.after_probe()
+    copies = list(map(copy.copy, objectives))
+    for each in copies:
+        each.material = material
+    return copies
 
-    def __init__(self, objectives: Sequence[Objective], seed: int, size: int | None = None) -> None:
-        self.objectives, self.items = objectives, list(map(trained_items, objectives))
-        self._strides = [even_stride(len(items)) for items in self.items]
-        super().__init__(size or max(map(len, self.items)), seed)
+
+class MixedExamples(Examples):
+    """Each is a tuple with an example of each objective. One with fewer items than `size` goes round again.
+
+    Args:
+        items: Each objective's. Default: its trained ones.
+        spare_items: Each objective's, to draw from where it has no item, or an item gives no example.
+    """
+
+    def __init__(
+        self,
+        objectives: Sequence[Objective],
+        seed: int,
+        size: int | None = None,
+        items: Sequence[Any] | None = None,
+        spare_items: Sequence[Any] | None = None,
+    ) -> None:
+        items = items or list(map(trained_items, objectives))
+        self.objectives = objectives
+        self.spare_items = spare_items or items
+        self.items = [own if len(own) else spare for own, spare in zip(items, self.spare_items, strict=True)]
+        self._strides = [even_stride(len(own)) for own in self.items]
+        super().__init__(max(map(len, items)) if size is None else size, seed)
 
     def sampler(self, examples_per_step: int) -> Sampler[int]:
         """A shuffled list of indices would grow with the corpus, so `build` does the mixing."""
@@ -108,8 +133,10 @@ class MixedExamples(Examples):
     def build(self, index: int, random: Random) -> tuple[Example, ...]:
         turn = Random(f"{self.seed} {self.epoch}").getrandbits(63)
         return tuple(
-            _example(objective, items, (index + turn) * stride % len(items), random)
-            for objective, items, stride in zip(self.objectives, self.items, self._strides, strict=True)
+            _example(objective, items[(index + turn) * stride % len(items)], spare, random)
+            for objective, items, spare, stride in zip(
+                self.objectives, self.items, self.spare_items, self._strides, strict=True
+            )
         )
 
     def mean_length(self) -> float:
@@ -117,11 +144,11 @@ class MixedExamples(Examples):
         return fmean(Batch([self[index]]).tokens for index in range(min(self.size, LENGTHS_SAMPLED)))
 
 
-def _example(objective: Objective, items: Any, at: int, random: Random) -> Example:
+def _example(objective: Objective, item: Any, spare_items: Any, random: Random) -> Example:
     for _ in range(TRIES):
-        if example := objective.example(items[at], random):
+        if example := objective.example(item, random):
             return example
-        at = random.randrange(len(items))
+        item = spare_items[random.randrange(len(spare_items))]
     raise InputError(
         f"--objectives: {objective.name} made no example of {TRIES} items in a row; it may need more entities, or "
         "more of one type, to draw wrong ones from"

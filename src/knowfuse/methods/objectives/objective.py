@@ -4,24 +4,31 @@ from __future__ import annotations
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
-from statistics import fmean
 from types import CodeType, FunctionType
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
 import torch
 from torch import nn
+from torch.nn import functional
 
 from .encoder import Encoder
-from .needs import NEEDS
+from .nearest import best_of, vote_hits
+from .needs import CORPUS, NEEDS
 from .spelling import Row
 
 if TYPE_CHECKING:
+    from ..untouched import Untouched
     from .material import Material, Split
 
 OBJECTIVES: dict[str, type[Objective]] = {}
+EMBEDDER = "backbone_as_embedder"
+ROWS_AT_ONCE = 32
+# For each predictor, by its name, its hit on each question.
+Hits = Mapping[str, Sequence[float] | np.ndarray]
 
 
 @dataclass
@@ -40,8 +47,9 @@ class Objective(nn.Module):
     """A subclass with a `name` can be named in `--objectives`. Its layers train, and are not saved.
 
     One that classifies implements `items`, `example` and `scores`. Its loss is then `-log sum(p(right))`, and its
-    probe is the accuracy on held-out items, beside that of the most common class. Any other also has its own
-    `losses`, `hits` and `baseline`. An example's loss must not depend on the rest of its batch.
+    probe is the accuracy on held-out items, beside that of the most common class and of the nearest trained examples
+    by the untouched backbone. Any other also has its own `losses`, `hits` and `baseline`. An example's loss must not
+    depend on the rest of its batch.
 
     Attributes:
         needs: Any of "corpus", "triples", "triples or aliases", "types", "two or more types" and "descriptions".
@@ -69,6 +77,10 @@ class Objective(nn.Module):
         """The sequence that examples are made from, such as `split.triples` or `split.passages.where(...)`."""
         raise NotImplementedError
 
+    def items_learned_last(self) -> Any:
+        """Those that are trained on after the probe. `material.facts` then has the held-out triples too."""
+        return self.items(self.material.learned_last)
+
     def example(self, item: Any, random: Random) -> Example | None:
         """Made anew in each epoch, with no other randomness. For None, another item is drawn."""
         raise NotImplementedError
@@ -89,17 +101,48 @@ class Objective(nn.Module):
         """`(B,)`, from 0 to 1."""
         return choice_hits(self.scores(encoder, questions), questions)
 
-    def baseline(self, questions: Sequence[Example], trained: Sequence[Example]) -> float:
-        """The best mean of hits with no model. `trained` are questions about items that are trained on."""
+    def baseline(self, questions: Sequence[Example], trained: Sequence[Example]) -> Hits | float:
+        """The hits of predictors with no model, or just the best mean. `trained` are questions about trained items."""
         classes: dict[Hashable, Counter[int]] = defaultdict(Counter)
         for example in trained:
             classes[self.cue(example)].update(example.right)
         common = {cue: counts.most_common(1)[0][0] for cue, counts in classes.items()}
-        return fmean(common.get(self.cue(question)) in question.right for question in questions)
+        return {"most_common_class": [common.get(self.cue(question)) in question.right for question in questions]}
 
     def cue(self, question: Example) -> Hashable:
         """What the baseline may know: it answers with the most common class among questions with this cue."""
         return None
+
+    def backbone_hits(
+        self, backbone: Untouched, encoder: Encoder, questions: Sequence[Example], trained: Sequence[Example]
+    ) -> Hits:
+        """The hits of ordinary uses of the untouched backbone. `encoder` has not yet trained."""
+        if (type(self).hits, type(self).baseline) != (Objective.hits, Objective.baseline):
+            # Its questions need not have classes.
+            return {}
+        classes = [[each.right for each in examples] for examples in (questions, trained)]
+        ways = self.similarities(backbone, encoder, questions, trained)
+        return {EMBEDDER: best_of(vote_hits(each, *classes) for each in ways)}
+
+    def similarities(
+        self, backbone: Untouched, encoder: Encoder, questions: Sequence[Example], trained: Sequence[Example]
+    ) -> Iterable[np.ndarray]:
+        """`(questions, trained)` for each way to compare: by their whole text, and by the states of their spans."""
+        examples = [*questions, *trained]
+        ways = [backbone.embed_tokens([[at for row in each.rows for at in row.ids] for each in examples])]
+        if len({sum(len(row.spans) for row in each.rows) for each in examples}) == 1 and examples[0].rows[0].spans:
+            rows = rows_of(examples)
+            states = [encoder.pool(rows[at : at + ROWS_AT_ONCE]) for at in range(0, len(rows), ROWS_AT_ONCE)]
+            ways.append(functional.normalize(torch.cat(states)).view(len(examples), -1).cpu().numpy())
+        return [vectors[: len(questions)] @ vectors[len(questions) :].T for vectors in ways]
+
+    def own_use(self, backbone: Untouched) -> str | None:
+        """What to call `hits` before training. None if they pass through a layer of ours, and so mean nothing."""
+        return None if list(self.parameters()) else "untouched_backbone"
+
+    def is_looked_up(self, has_held_out: bool) -> bool:
+        """Whether a lookup answers all its questions, in knowledge that has the held-out part or lacks it."""
+        return has_held_out and CORPUS not in self.needs
 
 
 def rows_of(examples: Iterable[Example]) -> list[Row]:

@@ -99,6 +99,10 @@ class Passages:
     def __iter__(self) -> Iterator[Passage]:
         return map(self.__getitem__, range(len(self)))
 
+    def __add__(self, others: Passages) -> Passages:
+        """Both are of the same file."""
+        return Passages(self._file, np.concatenate([self._places, others._places]))
+
     def take(self, which: np.ndarray) -> Passages:
         """By numbers or by a mask."""
         return Passages(self._file, self._places[which])

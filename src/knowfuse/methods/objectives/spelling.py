@@ -10,7 +10,7 @@ from typing import Any
 
 import rjieba
 
-from ...knowledge.entities.mentions import is_inside_word
+from ...knowledge.entities.mentions import fold, is_inside_word
 from ...knowledge.records import CHINESE
 from ...tokenization.plain_text import plain_copy
 
@@ -74,6 +74,10 @@ class Speller:
             if not at or not (start < ends[at - 1] or start in inner or is_inside_word(text, start))
         ]
         return Tokens(self.ids_of(text, encoded), starts, ends, word_starts)
+
+    def folded(self, ids: Sequence[int]) -> str:
+        """Their text, in the form in which names are compared."""
+        return fold(self._backend.decode(list(map(int, ids))))
 
     def _encoded(self, text: str) -> Any:
         # Set on each call since the flag is lost when a data loader pickles the backend.

@@ -19,10 +19,12 @@ from ...knowledge.graphs import GraphOptions
 from ...training.fillers import IS_FILLER
 from ...training.workload import Workload
 from ...training.workspace import Workspace
+from ..gains import Scores
 from ..trainer import InfusionTrainer
+from ..untouched import Untouched
 from .config import ObjectivesConfig
 from .material import Material
-from .mixture import Batch, MixedExamples, Mixture, collate, trained_items
+from .mixture import Batch, MixedExamples, Mixture, after_probe, collate, trained_items
 from .needs import CORPUS, check_needs
 from .objective import OBJECTIVES, Objective
 from .probe import Probe
@@ -33,6 +35,8 @@ from .targets import NewAdapter, WholeModel
 logger = logging.getLogger(__name__)
 
 UNK_SAMPLE = 2000
+# One by the trained model, and the rest by the backbone.
+READS_PER_QUESTION = 3
 _STEPS, _TOKENS = "all steps", "all tokens"
 
 
@@ -74,13 +78,18 @@ class ObjectivesTrainer(InfusionTrainer):
         self.target = self.target_for(str(model), args)
         backbone, kinds = self.target.backbone, self.objectives_for(args)
         self.material = self.material_for(args)
-        objectives, size = [kind(self.material) for kind in kinds], None
+        objectives, size, held_out_size = [kind(self.material) for kind in kinds], None, None
         weights = {kind.name: weight for kind, weight in kinds.items()}
         if args.plain_mlm:
             size = max(len(trained_items(each)) for each in objectives)
+            held_out_size = max(len(each.items_learned_last()) for each in after_probe(objectives))
             objectives, weights = [OBJECTIVES[CONTROL](self.material)], {CONTROL: 1.0}
         self.weights = weights
         examples = MixedExamples(objectives, args.seed if args.data_seed is None else args.data_seed, size)
+        makers = after_probe(objectives)
+        learned_last = [each.items_learned_last() for each in makers]
+        held_out = MixedExamples(makers, examples.seed, held_out_size, learned_last, spare_items=examples.items)
+        replayed = MixedExamples(makers, examples.seed, size, examples.items)
         self.probes = dict(zip(weights, map(Probe, objectives, examples.items), strict=True))
         tokens_per_epoch = examples.mean_length() * len(examples)
         if args.max_tokens and args.max_steps <= 0:
@@ -91,6 +100,7 @@ class ObjectivesTrainer(InfusionTrainer):
         args.remove_unused_columns = False
         mixture = Mixture(self.target.encoder, objectives, list(weights.values()))
         settings = {"workspace": workspace, "train_dataset": examples, "data_collator": collate, **kwargs}
+        settings |= {"held_out": held_out, "replayed": replayed}
         super().__init__(backbone, args, self.knowledge, self.corpus, model=mixture, **settings)
         backbone.model.config.knowfuse_infusions[-1] |= {"objectives": list(weights), "adapter": args.adapter}
         if self.shards and not isinstance(self.target, WholeModel):
@@ -134,9 +144,10 @@ class ObjectivesTrainer(InfusionTrainer):
 
     def workloads(self) -> list[Workload]:
         """An example may have many short rows, which would be timed as one long one."""
-        training, length = self.train_dataset.workload(self.args), self.args.max_entity_length
+        (training,), length = super().workloads(), self.args.max_entity_length
         rows = training.mean_length / length
-        asked = 2 * Batch([probe.questions for probe in self.probes.values()]).tokens
+        asked = READS_PER_QUESTION * Batch([probe.questions for probe in self.probes.values()]).tokens
+        asked += Batch([probe.solved_for_backbone for probe in self.probes.values()]).tokens
         return [
             Workload(training.inputs * rows, length, round(training.batch_size * rows) or 1, training.steps),
             Workload(asked / length, length, self.args.per_device_eval_batch_size),
@@ -144,14 +155,30 @@ class ObjectivesTrainer(InfusionTrainer):
 
     def infuse(self) -> dict[str, Any]:
         with self.whole_run():
-            before = self.measure_before()
-            result = self.train()
-            findings = self.findings(before, self.measure())
+            backbone = self.measure_backbone()
+            result, probes = self.train_and_probe(lambda: self.probe_reports(backbone))
+            findings = self.findings(probes)
             self.save_model(_internal_call=True)
             return self.write_report(findings, result)
 
-    def measure_before(self) -> dict[str, np.ndarray]:
-        return self.measure()
+    @property
+    def carries_knowledge(self) -> bool:
+        """Whether the model has all of the knowledge in tables, also what is held out."""
+        return False
+
+    def measure_backbone(self) -> dict[str, Scores]:
+        """Before training: for each objective, the hits of the backbone's ordinary uses."""
+        encoder, size = self.model.eval().encoder, self.args.per_device_eval_batch_size
+        backbone = Untouched(self.backbone)
+        with self.accelerator.autocast():
+            return {name: probe.run_backbone(backbone, encoder, size) for name, probe in self.probes.items()}
+
+    def probe_reports(self, backbone: dict[str, Scores]) -> dict[str, dict[str, Any]]:
+        """Each objective's `probe` in the report, for the model as it is now."""
+        return {
+            name: self.probes[name].report(backbone[name], hits, self.probed_model, self.carries_knowledge)
+            for name, hits in self.measure().items()
+        }
 
     def measure(self, names: Iterable[str] | None = None) -> dict[str, np.ndarray]:
         """The hits of each objective's probe, or of these."""
@@ -179,6 +206,10 @@ class ObjectivesTrainer(InfusionTrainer):
             logs |= {f"loss_{name}": (sums[name] - earlier[name]) / count for name in self.weights}
         super().log(logs, *args, **kwargs)
 
+    def prepare_for_held_out(self) -> None:
+        # `Trainer`'s next logged loss is of the second stage alone.
+        self._logged = self._pooled_sums()
+
     def own_progress(self) -> dict[str, Any]:
         return {"sums": dict(self._pooled_sums()), "logged": dict(self._logged)}
 
@@ -192,14 +223,14 @@ class ObjectivesTrainer(InfusionTrainer):
             pooled.update(sums)
         return pooled
 
-    def findings(self, before: dict[str, np.ndarray], after: dict[str, np.ndarray]) -> dict[str, Any]:
+    def findings(self, probes: dict[str, dict[str, Any]]) -> dict[str, Any]:
         sums, spell = self._pooled_sums(), self.material.spell
         objectives: dict[str, Any] = {
             name: {
                 "weight": self.weights[name],
                 "items": len(probe.trained),
                 "loss": sums[name] / sums[_STEPS],
-                "probe": probe.report(before[name], after[name]),
+                "probe": probes[name],
             }
             for name, probe in self.probes.items()
         }

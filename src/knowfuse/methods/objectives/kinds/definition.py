@@ -7,7 +7,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from ..choosing import Choosing, cosines, overlap, side_by_side
+from ...untouched import Untouched
+from ..choosing import Choosing, Comparisons, cosines, overlap, side_by_side
 from ..encoder import Encoder
 from ..material import Material, Split
 from ..objective import Example, choice_losses, rows_of
@@ -69,14 +70,22 @@ class Definition(Choosing):
             1
         )
 
-    def clues(self, question: Example) -> list[list[float]]:
-        """How rare an entity is, and the tokens that its definition shares with the passage."""
-        ((row,), count) = question.rows, len(question.given)
-        passage, definitions = row.ids[1 : row.spans[1].start - 1], row.spans[1 : count + 1]
-        return [
-            (-self.material.mention_counts[question.given]).tolist(),
-            [overlap(passage, row.ids[span.start : span.stop]) for span in definitions],
-        ]
+    def clues(self, question: Example) -> dict[str, list[float]]:
+        """Whose name the mention is, how rare an entity is, and the tokens that it shares with the passage."""
+        passage, mention, definitions = _parts_of(question)
+        return {
+            "lookup": self.named_by(mention, question.given),
+            "rarity": (-self.material.mention_counts[question.given]).tolist(),
+            "shared_tokens": [overlap(passage, each) for each in definitions],
+        }
+
+    def comparisons(self, question: Example) -> list[Comparisons]:
+        passage, mention, definitions = _parts_of(question)
+        return [[(query, each) for each in definitions] for query in (passage, mention)]
+
+    def own_use(self, backbone: Untouched) -> str:
+        """The probe does not use the head."""
+        return "untouched_backbone"
 
     def _ties_and_verdicts(self, encoder: Encoder, examples: Sequence[Example]) -> tuple[torch.Tensor, torch.Tensor]:
         states = encoder.pool(rows_of(examples)).split([len(example.rows[0].spans) for example in examples])
@@ -85,3 +94,10 @@ class Definition(Choosing):
             side_by_side(cosines(mention, definitions) for mention, definitions, _ in parts),
             side_by_side(self.head(separators)[:, 0].float() for *_, separators in parts),
         )
+
+
+def _parts_of(question: Example) -> tuple[list[int], list[int], list[list[int]]]:
+    """The tokens of the passage, of the mention and of each definition."""
+    (row,) = question.rows
+    mention, *definitions = (row.ids[span.start : span.stop] for span in row.spans[: len(question.given) + 1])
+    return row.ids[1 : row.spans[1].start - 1], mention, definitions

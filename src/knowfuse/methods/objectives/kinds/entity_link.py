@@ -5,7 +5,7 @@ from random import Random
 
 import torch
 
-from ..choosing import Choosing, cosines, overlap, side_by_side
+from ..choosing import Choosing, Comparisons, cosines, overlap, side_by_side
 from ..encoder import Encoder
 from ..material import Split
 from ..objective import Example, rows_of
@@ -48,11 +48,17 @@ class EntityLink(Choosing):
         states = encoder.pool(rows_of(examples)).split([len(example.rows) for example in examples])
         return side_by_side(cosines(own[0], own[1:]) for own in states)
 
-    def clues(self, question: Example) -> list[list[float]]:
-        """How often a candidate is mentioned, and the tokens that it shares with the passage and with the mention."""
+    def clues(self, question: Example) -> dict[str, list[float]]:
+        """Whose name the mention is, how often a candidate is mentioned, and the tokens that they share."""
+        with_passage, with_mention = self.comparisons(question)
+        return {
+            "lookup": self.named_by(with_mention[0][0], question.given),
+            "frequency": self.material.mention_counts[question.given].tolist(),
+            "tokens_shared_with_the_passage": [overlap(*pair) for pair in with_passage],
+            "tokens_shared_with_the_mention": [overlap(*pair) for pair in with_mention],
+        }
+
+    def comparisons(self, question: Example) -> list[Comparisons]:
         query, *candidates = question.rows
         mention = [query.ids[at] for at in query.spans[0]]
-        return [
-            self.material.mention_counts[question.given].tolist(),
-            *([overlap(tokens, each.ids[1:-1]) for each in candidates] for tokens in (query.ids[1:-1], mention)),
-        ]
+        return [[(tokens, each.ids[1:-1]) for each in candidates] for tokens in (query.ids[1:-1], mention)]

@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from random import Random
 from statistics import fmean
 
+import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
 
 from ....knowledge.entities import Mention, Negatives
+from ...untouched import Untouched
 from ..encoder import Encoder, means_of
 from ..material import Material, Split
-from ..objective import Example, Objective, rows_of
+from ..nearest import best_of
+from ..objective import EMBEDDER, Example, Hits, Objective, rows_of
 from ..passages import Passage, Passages
 from ..spelling import Row
 
@@ -63,9 +66,20 @@ class EntityReplace(Objective):
     def hits(self, encoder: Encoder, questions: Sequence[Example]) -> torch.Tensor:
         return means_of(self._margins(encoder, questions) > 0, [len(each.given) for each in questions])
 
-    def baseline(self, questions: Sequence[Example], trained: Sequence[Example]) -> float:
-        swapped = fmean(fmean(question.given) for question in questions)
-        return max(swapped, 1 - swapped)
+    def baseline(self, questions: Sequence[Example], trained: Sequence[Example]) -> Hits:
+        swapped = np.array([fmean(question.given) for question in questions])
+        return {"most_common_class": best_of([swapped, 1 - swapped])}
+
+    def backbone_hits(
+        self, backbone: Untouched, encoder: Encoder, questions: Sequence[Example], trained: Sequence[Example]
+    ) -> Hits:
+        """Half of the mentions are swapped, so it takes the half that is least like the rest of its passage."""
+        spans = [(row.ids, span) for row in rows_of(questions) for span in row.spans]
+        names = backbone.embed_tokens([ids[span.start : span.stop] for ids, span in spans])
+        contexts = backbone.embed_tokens([ids[: span.start] + ids[span.stop :] for ids, span in spans])
+        likeness = (names * contexts).sum(1)
+        is_right = (likeness < np.median(likeness)) == np.concatenate([each.given for each in questions])
+        return {EMBEDDER: means_of(torch.from_numpy(is_right), [len(each.given) for each in questions]).numpy()}
 
     def _margins(self, encoder: Encoder, examples: Sequence[Example]) -> torch.Tensor:
         """Each mention's logit for its right answer."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import accumulate, chain, pairwise
 from random import Random
 
+from ....knowledge.graphs.graph import HEAD
 from ..masking import Masking
 from ..material import Split
 from ..objective import Example
@@ -25,6 +26,17 @@ class GraphMLM(Masking):
 
     def items(self, split: Split) -> Passages:
         return split.passages.where(self._heads)
+
+    def items_learned_last(self) -> Passages:
+        """Also, for the head of each held-out triple, the first trained passage that mentions it."""
+        waiting = set(self.material.learned_last.triples[:, HEAD].tolist())
+
+        def is_first(passage: Passage) -> bool:
+            found = waiting.intersection(entity for mention in passage.mentions for entity in mention.entities)
+            waiting.difference_update(found)
+            return bool(found)
+
+        return self.items(self.material.learned_last) + self.material.trained.passages.where(is_first)
 
     def example(self, item: Passage, random: Random) -> Example:
         return self._joined(item, random, is_question=False)

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from random import Random
 
 import numpy as np
@@ -9,6 +9,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from ...untouched import Untouched
 from ..choosing import overlap
 from ..encoder import Encoder
 from ..material import Material, Split
@@ -70,6 +71,15 @@ class LexicalRelation(Objective):
         """How many tokens the two names share, in quarters."""
         (row,) = question.rows
         return math.ceil(4 * overlap(*(row.ids[span.start : span.stop] for span in row.spans)))
+
+    def similarities(
+        self, backbone: Untouched, encoder: Encoder, questions: Sequence[Example], trained: Sequence[Example]
+    ) -> Iterable[np.ndarray]:
+        """Pairs are alike too if their names are as near to each other."""
+        rows = rows_of([*questions, *trained])
+        names = backbone.embed_tokens([row.ids[span.start : span.stop] for row in rows for span in row.spans])
+        asked, solved = np.split((names[::2] * names[1::2]).sum(1), [len(questions)])
+        return [*super().similarities(backbone, encoder, questions, trained), -abs(asked[:, None] - solved)]
 
     def losses(self, encoder: Encoder, examples: Sequence[Example]) -> torch.Tensor:
         scores = self.scores(encoder, examples)

@@ -16,6 +16,9 @@ class MaskedLanguageModelling(Masking):
 
     name = "mlm"
 
+    def is_looked_up(self, has_held_out: bool) -> bool:
+        return has_held_out and not self.material.has_corpus
+
     def items(self, split: Split) -> Passages:
         return split.passages
 

@@ -9,6 +9,7 @@ from random import Random
 import torch
 from torch import nn
 
+from ....knowledge.entities import Facts
 from ..encoder import Encoder
 from ..material import Material, Split
 from ..objective import Example, Objective, rows_of
@@ -41,6 +42,16 @@ class Relation(Objective):
             return split.passages.where(self._related)
         return split.passages.where(lambda passage: self._related(passage, self._trained_pairs))
 
+    def items_learned_last(self) -> Passages:
+        """Also the trained passages that state a held-out triple."""
+        material = self.material
+        new = Facts(material.learned_last.triples, len(material.knowledge.entities))
+
+        def states_one(passage: Passage) -> bool:
+            return any(self._stated(passage, new))
+
+        return material.learned_last.passages.where(self._related) + material.trained.passages.where(states_one)
+
     def example(self, item: Passage, random: Random) -> Example:
         return self._about_a_pair(item, self._related(item), random)
 
@@ -58,6 +69,10 @@ class Relation(Objective):
     def scores(self, encoder: Encoder, examples: Sequence[Example]) -> torch.Tensor:
         return self.head(encoder.pool(rows_of(examples)).view(len(examples), -1))
 
+    def is_looked_up(self, has_held_out: bool) -> bool:
+        """Only the passages are held out. The right class of two mentions is what a lookup of their entities gives."""
+        return True
+
     @cached_property
     def _trained_pairs(self) -> set[frozenset[int]]:
         triples = (triple for passage in self.material.trained.passages for triple, *_ in self._stated(passage))
@@ -70,13 +85,13 @@ class Relation(Objective):
             is_left_out |= {pair} if frozenset([head, tail]) in left_out else set()
         return {pair: own for pair, own in classes.items() if pair not in is_left_out}
 
-    def _stated(self, passage: Passage) -> Iterator[tuple[list[int], int, int]]:
+    def _stated(self, passage: Passage, facts: Facts | None = None) -> Iterator[tuple[list[int], int, int]]:
         """Each triple between two of its mentions, with their numbers."""
         places = defaultdict(list)
         for at, mention in enumerate(passage.mentions):
             for entity in mention.entities:
                 places[entity].append(at)
-        for triple in self.material.facts.between(list(places), list(places)).tolist():
+        for triple in (facts or self.material.facts).between(list(places), list(places)).tolist():
             yield from (
                 (triple, one, other) for one in places[triple[0]] for other in places[triple[2]] if one != other
             )

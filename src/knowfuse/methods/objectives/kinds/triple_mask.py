@@ -1,13 +1,20 @@
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from random import Random
 
 import numpy as np
 
 from ....knowledge.graphs.graph import HEAD, RELATION, TAIL
+from ...untouched import Untouched
+from ..encoder import Encoder
 from ..masking import Masking
 from ..material import Split
-from ..objective import Example
+from ..nearest import best_of, token_hits
+from ..objective import EMBEDDER, Example, Hits
+
+MOST_TAILS = 10_000
 
 
 class TripleMask(Masking):
@@ -28,7 +35,22 @@ class TripleMask(Masking):
         return self._without(random.choice([HEAD, RELATION, TAIL] if has_choice else [HEAD, TAIL]), item)
 
     def question(self, item: np.ndarray, random: Random) -> Example:
-        return self._without(TAIL, item)
+        return replace(self._without(TAIL, item), given=item.tolist())
+
+    def backbone_hits(
+        self, backbone: Untouched, encoder: Encoder, questions: Sequence[Example], trained: Sequence[Example]
+    ) -> Hits:
+        """An embedder may also take, among the relation's tails, the one whose name is nearest to the head's."""
+        knowledge, facts = self.material.knowledge, self.material.facts
+        asked = np.array([question.given for question in questions])
+        offers = np.unique(facts.triples[np.isin(facts.triples[:, RELATION], asked[:, RELATION]), RELATION:], axis=0)
+        relations, tails = np.random.default_rng(0).permutation(offers)[:MOST_TAILS].T
+        names = knowledge.names(tails)
+        cosines = backbone.embed(knowledge.names(asked[:, HEAD])) @ backbone.embed(names).T
+        fits = (asked[:, [RELATION]] == relations) & (asked[:, [HEAD]] != tails)
+        hidden = [list(question.rows[0].targets.values()) for question in questions]
+        by_name = token_hits(np.where(fits, cosines, -np.inf), hidden, list(map(self.material.spell, names)))
+        return {EMBEDDER: best_of([by_name, super().backbone_hits(backbone, encoder, questions, trained)[EMBEDDER]])}
 
     def _without(self, part: int, triple: np.ndarray) -> Example:
         knowledge, spell, (head, relation, tail) = self.material.knowledge, self.material.spell, triple.tolist()
