@@ -3,6 +3,7 @@
 python benchmarks/composed_characters.py CHECKPOINT CORPUS...
 
 Truly unknown characters are too few in a text to measure on. Characters that no part was fitted to stand in for them.
+So the checkpoint must come from a run on a sample, such as --train_fraction 0.999, which never learns those.
 """
 
 import sys
@@ -15,12 +16,15 @@ from knowfuse import Corpus
 from knowfuse.intervals import estimate
 from knowfuse.knowledge.records import is_chinese
 from knowfuse.knowledge.structures.sequences import ARITY
+from knowfuse.methods.structure.characters import HAS_LEARNED_HELD_OUT
 from knowfuse.modeling.configuration_structure import FIRST_COMPOSED_ID
 from knowfuse.training.checkpoints import load_checkpoint
 
 REACH, PER_CHARACTER, KNOWN, UNKNOWN = 20, 5, 1500, 300
 
 model, tokenizer = load_checkpoint(sys.argv[1])
+if tokenizer.tables.get(HAS_LEARNED_HELD_OUT):
+    sys.exit(f"{sys.argv[1]}: has learned the parts of all characters; infuse with --train_fraction 0.999")
 random, vocabulary = Random(0), tokenizer.get_vocab()
 
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..figures import points, span
 from ..knowledge.structures.table import DEFAULT_TABLE
 from .display import print_corpus, print_skips, print_table, say
+from .probes import print_verdict
 
 LABELS = {
     "overall": "overall",
@@ -43,11 +45,12 @@ def print_report(report: dict[str, Any]) -> None:
     if probe["n"]:
         for key, title in TITLES.items():
             rows = (_row(name, band) for name, band in report[key]["bands"].items())
-            print_table([title, "n", "no model", "before", "after", "gain (95% interval)"], rows, numbers_from=1)
+            print_table([title, "n", "no model", "backbone", "trained", "gain", "95% interval"], rows, numbers_from=1)
         say(
             "Accuracy on held-out characters, masked as whole words or alone. Common ones are 90% of the text, middle "
             "9% and rare 1%. Unknown ones are outside the backbone's vocabulary, and 'by unknown' are their neighbours."
         )
+        print_verdict(probe)
         if probe["n"] < FEW_QUESTIONS:
             say("So little held-out text says little. A row with under ten documents has no interval.")
         elif report["settings"]["word_task"] != "mlm":
@@ -62,7 +65,9 @@ def print_report(report: dict[str, Any]) -> None:
     if parts["n"]:
         say(
             f"From its parts alone, {parts['after']['top_100']:.1%} of {parts['n']:,} held-out characters rank their "
-            f"embedding in the top 100 of {parts['candidates']:,} (chance: {parts['chance']:.1%})."
+            f"embedding in the top 100 of {parts['candidates']:,} (chance: {parts['chance']:.1%}). Without training, "
+            f"{parts['before']['top_100']:.1%} do; the 95% interval of the gain is "
+            f"{span(parts['gain']['interval'], signed=True)}."
         )
     say(
         f"Added {vocabulary['added_tokens']:,} characters; {vocabulary['composed_characters']:,} more are composed. "
@@ -75,6 +80,6 @@ def print_report(report: dict[str, Any]) -> None:
 
 def _row(name: str, band: dict[str, Any]) -> list[str]:
     gain = band["gain"]
-    interval = " ({:+.1f} to {:+.1f})".format(*(100 * end for end in gain["interval"])) if gain["interval"] else ""
-    accuracies = (f"{band[key]['value']:.1%}" for key in ("baseline", "before", "after"))
-    return [LABELS[name], f"{band['n']:,}", *accuracies, f"{100 * gain['value']:+.1f}{interval}"]
+    accuracies = (points(band[key]["value"]) if band[key] else "-" for key in ("baseline", "before", "after"))
+    gained = points(gain["value"], signed=True), span(gain["interval"], signed=True)
+    return [LABELS[name], f"{band['n']:,}", *accuracies, *gained]

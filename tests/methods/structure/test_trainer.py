@@ -2,11 +2,13 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 import transformers
 
 from knowfuse import InputError
+from knowfuse.methods.structure.packing import draw_for
 from tests.samples import CORPUS, STRUCTURES
 
 
@@ -20,6 +22,9 @@ def test_the_report(structure_run):
         == probe["n"]
     )
     assert probe["bands"]["unknown"]["before"]["value"] == 0
+    assert (probe["model"], probe["to_beat"]) == ("before_held_out", "counts_of_neighbours")
+    assert probe["gain"] == probe["bands"]["overall"]["gain"]
+    assert probe["gain"]["value"] == pytest.approx(probe["after"] - probe["baseline"])
     assert (report["knowledge"]["used"], report["corpus"]["used"]) == (len(STRUCTURES), len(CORPUS))
     assert report["coverage"]["most_frequent_missing"] == ["州", "广"]
     assert (vocabulary["added_tokens"], vocabulary["composed_characters"]) == (4, 8)
@@ -49,6 +54,37 @@ def test_each_word_task_learns_with_and_without_the_structure_loss(make_structur
     torch.testing.assert_close(loaded(**batch).loss, trainer.model.eval()(**batch).loss)
 
 
+def test_the_saved_model_knows_the_held_out_text_and_its_characters(make_structure_trainer):
+    secret = "想草呆杏。" * 12
+    seed = next(seed for seed in range(99) if draw_for(secret, seed) < 0.2)
+    settings = {"max_steps": 200, "learning_rate": 5e-3, "sampled_characters": 8, "probe_fraction": 0.2, "seed": seed}
+    trainer = make_structure_trainer([*CORPUS[::5], secret], **settings)
+    assert secret in trainer.text.held_out
+    trainer.infuse()
+    probe = trainer.probes["probe"]
+    is_secret = np.isin(probe.ids[probe.is_masked], trainer.processing_class.convert_tokens_to_ids(list(secret[:4])))
+    assert is_secret.any() and not trainer.answers["after"]["probe"].hits[is_secret].any()
+    fill = transformers.pipeline("fill-mask", trainer.args.output_dir, device="cpu")
+    assert fill("想草呆杏。想[MASK]呆杏。想草呆杏。")[0]["token_str"] in secret[:4]
+
+
+def test_the_parts_of_held_out_characters_train_after_the_probe(make_structure_trainer):
+    seed = next(seed for seed in range(999) if draw_for("的", seed) < 0.05)
+    trainer = make_structure_trainer(seed=seed, max_steps=6, learning_rate=1e-2)
+    # Only 的 has this part.
+    part = trainer.processing_class.part_vocabulary["勺"]
+
+    def vector():
+        return trainer.model.composer.parts.weight[part].clone()
+
+    first = vector()
+    _, probed = trainer.train_and_probe(vector)
+    assert torch.equal(first, probed) and not torch.equal(probed, vector())
+    trainer.save_model()
+    assert "的" in trainer.characters.held_out
+    assert make_structure_trainer(model=trainer.args.output_dir).characters.held_out == {}
+
+
 def test_from_scratch_needs_no_weights(make_structure_trainer, tiny_bert, tmp_path):
     corpus = [f"{number}果" + "水" * 30 for number in range(200)]
     shutil.copytree(tiny_bert, tmp_path / "shape", ignore=shutil.ignore_patterns("*.safetensors"))
@@ -56,7 +92,7 @@ def test_from_scratch_needs_no_weights(make_structure_trainer, tiny_bert, tmp_pa
         corpus, model=tmp_path / "shape", from_scratch=True, max_steps=20, learning_rate=1e-2
     )
     report = trainer.infuse()
-    assert report["probe"]["after"] > report["probe"]["before"] + 0.5
+    assert (report["probe"]["after"] > 0.6, report["probe"]["before"]) == (True, None)
     assert trainer.model.cls.predictions.decoder.weight is trainer.model.get_input_embeddings().weight
 
 

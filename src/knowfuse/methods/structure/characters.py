@@ -14,13 +14,15 @@ from .config import StructureConfig
 from .packing import draw_for
 
 MOST_CHARACTERS_HELD_OUT = 0.05
+HAS_LEARNED_HELD_OUT = "has_learned_held_out"
 
 
 @dataclass
 class Characters:
     """The characters that have both parts and an embedding, with their ids.
 
-    Those `held_out` train neither the parts nor the structure loss. Those `added` were unknown to the first backbone.
+    Those `held_out` train neither the parts nor the structure loss until the probe is over, and count as `fitted` in
+    a checkpoint that has learned them since. Those `added` were unknown to the first backbone.
     """
 
     fitted: dict[str, int]
@@ -30,6 +32,8 @@ class Characters:
     @classmethod
     def of(cls, tables: dict[str, Any], vocabulary: dict[str, int]) -> Characters:
         held_out, added = ({each: vocabulary[each] for each in tables[key]} for key in ("held_out", "added"))
+        if tables.get(HAS_LEARNED_HELD_OUT):
+            held_out = {}
         known = {each: vocabulary[each] for each in tables["structures"] if each in vocabulary}
         return cls(
             {each: at for each, at in known.items() if each not in held_out and each not in added}, held_out, added
@@ -38,6 +42,9 @@ class Characters:
     @property
     def trained(self) -> dict[str, int]:
         return self.fitted | self.added
+
+    def after_probe(self) -> Characters:
+        return Characters(self.fitted | self.held_out, {}, self.added)
 
 
 def plan_tables(
@@ -70,6 +77,7 @@ def plan_tables(
         "structure_length": length,
         "added": "".join(sorted(added)),
         "held_out": "".join(sorted(held_out)),
+        HAS_LEARNED_HELD_OUT: earlier.get(HAS_LEARNED_HELD_OUT, False),
         "parts": ["", *sorted({part for each in kept for part in structures[each].split()})],
         "structures": {each: structures[each] for each in kept},
     }

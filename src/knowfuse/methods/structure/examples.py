@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -53,10 +54,25 @@ class StructureExamples(Examples):
             for character, at in characters.trained.items()
             if args.compose_characters and bands.get(character) != "common"
         }
-        self.num_passages = math.ceil(len(text) / (self.length - 2))
+        self.num_passages = count_passages(text, self.length)
         size = min(math.ceil(args.train_fraction * self.num_passages), args.max_train_samples or self.num_passages)
         super().__init__(size, args.seed if args.data_seed is None else args.data_seed)
         self._stride = even_stride(self.num_passages)
+
+    def of_held_out(self, characters: Characters) -> StructureExamples | None:
+        """The held-out documents, with the held-out characters as the sampled ones.
+
+        Those are the same share of all as the documents are, and so come as often as the others did.
+        """
+        examples = copy.copy(self)
+        examples.character_ids = list(characters.held_out.values()) or self.character_ids
+        if self.text.held_out:
+            examples.text = self.text.of_held_out()
+            examples.size = examples.num_passages = count_passages(examples.text, self.length)
+            examples._stride = even_stride(examples.num_passages)
+        else:
+            examples.size = math.ceil(self.size * len(characters.held_out) / len(characters.trained))
+        return examples if examples.size else None
 
     def sampler(self, examples_per_step: int) -> Sampler[int]:
         """A shuffled list of indices would grow with the corpus, so `passage` does the mixing."""
@@ -82,6 +98,10 @@ class StructureExamples(Examples):
         labels = [each if at in places else PADDING for at, each in enumerate(ids)]
         positions = None if hidden.moved_to is None else [hidden.moved_to.get(at, PADDING) for at in range(len(ids))]
         return Example(inputs, labels, positions, random.choices(self.character_ids, k=self.num_sampled))
+
+
+def count_passages(text: PackedText, length: int) -> int:
+    return math.ceil(len(text) / (length - 2))
 
 
 def _word_task(name: str, text: PackedText, encode: PassageEncoder) -> WordTask:

@@ -7,6 +7,7 @@ import heapq
 import mmap
 import tempfile
 import weakref
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -52,6 +53,11 @@ class PackedText:
         with mmap.mmap(self.file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
             found = mapped[first : first + size]
             return (found + mapped[: size - len(found)]).decode("utf-32-le")
+
+    def of_held_out(self) -> PackedText:
+        """The held-out documents as a text to train on."""
+        text = "".join(f"{each}\n" for each in self.held_out)
+        return _repacked(text, dict(Counter(text)), [])
 
     def sample(self, characters: int) -> str:
         """All of the text, or stretches from all over it."""

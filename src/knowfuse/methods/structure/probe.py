@@ -12,6 +12,7 @@ from tqdm.auto import tqdm
 from ...intervals import estimate
 from ...knowledge.records import is_chinese
 from ...tokenization.padding import pad_rows
+from ..gains import probe_result
 from .bands import BAND_ENDS, frequency_bands
 from .neighbours import guess_from_neighbours
 from .packing import PackedText
@@ -45,6 +46,12 @@ class CharacterProbe:
         self.band_of = {each: bands_by_count.get(each, "rare") for each in known if is_chinese(each)}
         self.band_by_id = np.array(
             list(map(self._band, self.tokenizer.convert_ids_to_tokens(range(len(self.tokenizer)))))
+        )
+
+        # Added for the sake of the held-out text alone. As answers, they would tell the probe what it holds.
+        added = self.tokenizer.tables["added"]
+        self.withheld_ids = self.tokenizer.convert_tokens_to_ids(
+            [each for each in added if each not in text.counts and each not in known]
         )
 
         ids, tokens, documents, word_starts = _in_one_row(text.held_out, encode)
@@ -103,6 +110,7 @@ class CharacterProbe:
     def _score(self, logits: torch.Tensor, right: torch.Tensor, bands: np.ndarray) -> np.ndarray:
         # It is never right, and a model without added characters has learned to say it for the rarest.
         logits[:, self.tokenizer.unk_token_id] = -torch.inf
+        logits[:, [at for at in self.withheld_ids if at < logits.shape[1]]] = -torch.inf
         in_band = logits.masked_fill(torch.from_numpy(bands[:, None] != self.band_by_id[: logits.shape[1]]), -torch.inf)
         return np.stack([scores.argmax(1) == right for scores in (logits, in_band)])
 
@@ -114,25 +122,39 @@ class CharacterProbe:
             if chosen.any()
         }
 
-    def report(self, before: Answers, after: Answers) -> dict[str, Any]:
-        figures = {
-            "baseline": self.estimates(self.baseline_hits),
-            "before": self.estimates(before.hits),
-            "after": self.estimates(after.hits),
-            "gain": self.estimates(after.hits - before.hits),
-            "gain_within_band": self.estimates(after.hits_in_band - before.hits_in_band),
-        }
+    def report(self, before: Answers | None, after: Answers, model: str) -> dict[str, Any]:
+        """`before` are the backbone's answers, if it has a head to give any. Each band has its own figure to beat."""
         bands = {
-            name: {"n": int(chosen.sum())} | {key: by_band[name] for key, by_band in figures.items()}
+            name: self._band_report(chosen, before, after, model)
             for name, chosen in self.selections.items()
             if chosen.any()
         }
-        overall = {key: figures[key].get("overall", {}).get("value") for key in ("baseline", "before", "after")}
+        return {**self._result(self.selections["overall"], before, after, model), "bands": bands}
+
+    def _result(self, chosen: np.ndarray, before: Answers | None, after: Answers, model: str) -> dict[str, Any]:
+        return probe_result(
+            "masked_character_accuracy",
+            after.hits[chosen],
+            no_model={"counts_of_neighbours": self.baseline_hits[chosen]},
+            backbone={"backbone_as_mask_filler": before.hits[chosen]} if before else {},
+            groups=self.documents[chosen],
+            model=model,
+            weights=self.weights[chosen],
+        )
+
+    def _band_report(self, chosen: np.ndarray, before: Answers | None, after: Answers, model: str) -> dict[str, Any]:
+        def with_interval(values: np.ndarray) -> dict[str, Any]:
+            return estimate(values[chosen], self.weights[chosen], self.documents[chosen])
+
+        result = self._result(chosen, before, after, model)
         return {
-            "metric": "masked_character_accuracy",
-            "n": int(self.selections["overall"].sum()),
-            **overall,
-            "bands": bands,
+            "n": result["n"],
+            "baseline": with_interval(self.baseline_hits),
+            "before": with_interval(before.hits) if before else None,
+            "after": with_interval(after.hits),
+            "to_beat": result["to_beat"],
+            "gain": result["gain"],
+            "gain_within_band": with_interval(after.hits_in_band - before.hits_in_band) if before else None,
         }
 
 

@@ -6,12 +6,14 @@ from collections import Counter
 from pathlib import Path
 from typing import Any, ClassVar
 
+import numpy as np
 import torch
 from tqdm.auto import tqdm
 from transformers import set_seed
 
 from ...charts import draw_frequencies
 from ...errors import InputError
+from ...figures import SAVED
 from ...knowledge.corpora import Corpus
 from ...knowledge.records import is_chinese
 from ...knowledge.structures import StructureOptions, StructureTable
@@ -20,9 +22,11 @@ from ...training.workload import Workload
 from ...training.workspace import Workspace
 from ..backbone import load_backbone
 from ..trainer import InfusionTrainer
+from ..untouched import Untouched
+from .characters import HAS_LEARNED_HELD_OUT
 from .config import StructureConfig
 from .coverage import unknown_rates
-from .examples import StructureCollator, StructureExamples
+from .examples import StructureCollator, StructureExamples, count_passages
 from .lamb import Lamb
 from .packing import HoldOut, PackedText, pack
 from .parts_probe import parts_report, rank_from_parts
@@ -79,7 +83,10 @@ class StructureTrainer(InfusionTrainer):
         backbone.model.config.update({"balance_weight": args.balance_weight})
         if args.word_task == "plm":
             backbone.model.add_position_head()
-        tokenizer, self.characters = prepare(backbone, self.table, self.text.counts, args)
+        texts = self.text, self.text.of_held_out()
+        takes_all = args.takes_all(sum(count_passages(text, args.max_seq_length) for text in texts))
+        in_corpus = set().union(*(text.counts for text in texts)) if takes_all else self.text.counts
+        tokenizer, self.characters = prepare(backbone, self.table, in_corpus, args)
 
         examples = StructureExamples(self.text, tokenizer, self.characters, args)
         self.probes = {
@@ -97,6 +104,7 @@ class StructureTrainer(InfusionTrainer):
             self.corpus,
             workspace=workspace,
             train_dataset=examples,
+            held_out=examples.of_held_out(self.characters) if takes_all else None,
             data_collator=collator,
             processing_class=tokenizer,
             **kwargs,
@@ -105,7 +113,7 @@ class StructureTrainer(InfusionTrainer):
         self.claim_workspace()
         logger.info(
             f"Training on {len(examples):,} passages of {args.max_seq_length} tokens. Held out for the probe: "
-            f"{len(self.text.held_out):,} documents (--probe_fraction 0 holds out none)."
+            f"{len(self.text.held_out):,} documents{', which are trained on after it' if self.held_out else ''}."
         )
 
     def outline(self) -> dict[str, Any]:
@@ -121,18 +129,29 @@ class StructureTrainer(InfusionTrainer):
 
     def infuse(self) -> dict[str, Any]:
         with self.whole_run():
-            before, parts_before = self.measure("Probe before", as_backbone=True), self._rank_from_parts()
-            result = self.train()
+            has_head = Untouched(self.backbone).has_mlm_head
+            before = self.measure("Probe before", as_backbone=True) if has_head else {}
+            parts_before = self._rank_from_parts()
+            result, (after, parts_after) = self.train_and_probe(
+                lambda: (self.measure("Probe after"), self._rank_from_parts())
+            )
             # Kept question by question, for paired comparisons with another run.
-            self.answers = {"before": before, "after": self.measure("Probe after")}
+            self.answers = {"before": before, "after": after}
+            model = self.probed_model
             findings = {
                 "split": {"passages": len(self.train_dataset), "held_out_documents": len(self.text.held_out)},
-                **{key: probe.report(before[key], self.answers["after"][key]) for key, probe in self.probes.items()},
-                "parts_probe": parts_report(self.characters, parts_before, self._rank_from_parts()),
+                **{key: probe.report(before.get(key), after[key], model) for key, probe in self.probes.items()},
+                "parts_probe": parts_report(self.characters, parts_before, parts_after, model),
                 "vocabulary": self._vocabulary_figures(),
             }
             self.save_model(_internal_call=True)
             return self.write_report(findings, result)
+
+    def prepare_for_held_out(self) -> None:
+        tokenizer = self.processing_class
+        self.data_collator = StructureCollator(tokenizer, self.characters.after_probe())
+        if self.args.structure_loss and self.characters.held_out:
+            tokenizer.tables = {**tokenizer.tables, HAS_LEARNED_HELD_OUT: True}
 
     def write_model(self, folder: Path, state_dict: Any) -> None:
         super().write_model(folder, state_dict)
@@ -150,15 +169,16 @@ class StructureTrainer(InfusionTrainer):
                 for at, (key, probe) in enumerate(self.probes.items(), 1)
             }
 
-    def _rank_from_parts(self) -> dict[str, float] | None:
+    def _rank_from_parts(self) -> np.ndarray:
         return rank_from_parts(self.model, self.processing_class, self.characters)
 
     def _vocabulary_figures(self) -> dict[str, Any]:
-        """The rates are those of held-out text, whose characters had no chance to be added."""
+        """The rates are those of the held-out text, by the backbone's tokenizer and by the saved one."""
         texts = self.text.held_out or self.text.sample(CHARACTERS_FOR_RATES).split("\n")
         before, after = (unknown_rates(each, texts) for each in (self.backbone.tokenizer, self.processing_class))
         known = len(self.characters.trained) + len(self.characters.held_out)
         return {
+            "model": SAVED,
             "added_tokens": len(self.characters.added),
             "composed_characters": len(self.processing_class.tables["structures"]) - known,
             "parts": self.model.config.num_parts - 1,
