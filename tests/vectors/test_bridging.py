@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from knowfuse import Corpus, InputError, KnowledgeBase
+from knowfuse.figures import score_notes
 from knowfuse.vectors import TextEncoder, Vectors, align, embed, encode
 from knowfuse.vectors.bridging.bridge import Bridge
 from knowfuse.vectors.bridging.evidence import HEAD_MARK, MOST_PASSAGES, TAIL_MARK, Evidence
@@ -26,11 +27,12 @@ MEASURES = {
 
 
 @pytest.mark.parametrize("method", MEASURES)
-def test_each_alignment_beats_the_unaligned_vectors_and_leaves_the_words(words, entities, method):
+def test_each_alignment_beats_chance_and_leaves_the_words(words, entities, method):
     given = entities.matrix.copy()
     aligned = align(words, entities, knowledge(), CORPUS, method=method, **HELD)
     found = score_of(aligned, MEASURES[method])
-    assert found["after"] > max(found["before"], found["baseline"])
+    assert found["after"] > found["baseline"]
+    assert found["gain"] == pytest.approx(found["after"] - max(found["before"] or 0, found["baseline"]))
     assert aligned.keys == words.keys + entities.keys
     assert np.array_equal(aligned.matrix[: len(words)], words.matrix)
     assert np.array_equal(entities.matrix, given)
@@ -40,7 +42,17 @@ def test_each_alignment_beats_the_unaligned_vectors_and_leaves_the_words(words, 
 @pytest.mark.parametrize(
     ("function", "method"), [(align, "names,descriptions"), (lambda *args, **own: encode(*args, **own)[0], "gated")]
 )
-def test_the_text_of_held_out_entities_is_never_trained_on(words, entities, function, method):
+def test_the_text_of_held_out_entities_is_trained_on_only_after_the_trial(
+    words, entities, function, method, monkeypatch
+):
+    scored, whole = (
+        function(words, entities, knowledge(), method=method, epochs=1, probe_fraction=each) for each in (0.3, 0)
+    )
+    assert np.array_equal(scored.matrix, whole.matrix)
+    assert {each["model"] for each in scored.report["scores"]} == {"before_held_out"}
+
+    # The result is then the trial's.
+    monkeypatch.setattr(Bridge, "hold_nothing_out", lambda bridge: None)
     ids = knowledge().entities["id"].to_pylist()
     held = set(np.array(ids)[held_out_entities(ids, AlignOptions(**HELD))])
 
@@ -60,7 +72,7 @@ def test_the_text_of_held_out_entities_is_never_trained_on(words, entities, func
 @pytest.mark.parametrize("method", ENCODERS)
 def test_each_encoder_ranks_unseen_entities_above_chance_and_is_saved(words, entities, method):
     placed, encoder = encode(words, entities, knowledge(), CORPUS, method=method, hidden_size=16, epochs=40, **HELD)
-    assert {each["after"] > max(each["before"], each["baseline"]) for each in placed.report["scores"]} == {True}
+    assert {each["after"] > each["baseline"] for each in placed.report["scores"]} == {True}
     assert np.array_equal(placed.matrix, entities.matrix) == (method != "gated")
     encoder.save("encoder.safetensors")
     texts = ["[HEAD] lives in [TAIL]", "a bird, and [TAIL] is a fishish0 [HEAD] one"]
@@ -68,6 +80,24 @@ def test_each_encoder_ranks_unseen_entities_above_chance_and_is_saved(words, ent
     np.testing.assert_allclose(together, np.concatenate([encoder.encode([text]) for text in texts]), atol=1e-5)
     if method == "relation_sentences":
         assert placed.nearest(together[0], 1, "RELATION/")[0][0] == "RELATION/lives in"
+
+
+def test_without_training_words_place_an_entity_among_its_neighbours():
+    """Each thing's name is near to that of its one neighbour, so the words alone link all that are held out."""
+    words = Vectors.load({f"{kind}{at}": row for at, row in enumerate(np.eye(40).tolist()) for kind in "ab"})
+    pairs = [{"head": f"a{at}", "relation": "r", "tail": f"b{at}"} for at in range(40)]
+    graph = KnowledgeBase.load(pairs)
+    ids = graph.entities["id"].to_pylist()
+    held = [id[1:] for id in np.array(ids)[held_out_entities(ids, AlignOptions())]]
+    assert len(set(held)) == len(held) == 4
+    entities = embed(graph, size=4, epochs=1, probe_fraction=0)
+    for vectors in (
+        align(words, entities, graph, method="names", epochs=1),
+        encode(words, entities, graph, epochs=1)[0],
+    ):
+        (found,) = vectors.report["scores"]
+        assert (found["before"], found["gain"] <= 0) == (1, True)
+        assert "has no gain" in score_notes(vectors.report)[0]
 
 
 def test_an_entity_without_a_vector_gets_one_from_its_text(words, entities):

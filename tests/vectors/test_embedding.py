@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -11,6 +13,7 @@ from tests.vectors.samples import TRIPLES, knowledge
 
 pytestmark = pytest.mark.any_version
 EPOCHS = {"transr": 3}
+FEW = {"size": 8, "epochs": 2, "batch_size": 50, "probe_fraction": 0}
 
 
 @pytest.mark.parametrize("method", GRAPH_MODELS)
@@ -20,7 +23,7 @@ def test_each_model_beats_frequency_and_gives_every_entity_a_vector(method):
     mrr = vectors.report["scores"][0]
     assert mrr["after"] > mrr["baseline"]
     # TransR starts from TransE's result.
-    assert (mrr["before"] > mrr["baseline"]) == (method == "transr")
+    assert mrr["before"] > mrr["baseline"] if method == "transr" else mrr["before"] is None
     assert vectors.keys == [
         *(f"ENTITY/{id}" for id in graph.entities["id"].to_pylist()),
         "RELATION/is a",
@@ -45,9 +48,24 @@ def test_the_score_is_the_filtered_rank_by_the_saved_vectors(tmp_path):
         rivals = [rival for name in names if (rival := {**row, end: name}) not in TRIPLES]
         ranks.append(1 + sum(distance(rival) < distance(row) for rival in rivals))
     mrr = vectors.report["scores"][0]
-    assert (mrr["name"], mrr["n"], mrr["total"]) == ("test triples", 2, 3)
+    assert (mrr["name"], mrr["n"], mrr["total"], mrr["model"]) == ("test triples", 2, 3, "saved")
     assert mrr["after"] == pytest.approx(np.mean(1 / np.array(ranks)))
     assert np.array_equal(vectors.matrix, again.matrix)
+
+
+def test_the_saved_vectors_are_fitted_to_the_held_out_triples_too():
+    scored, whole = (embed(knowledge(), **FEW | {"probe_fraction": each}) for each in (0.2, 0))
+    assert {each["model"] for each in scored.report["scores"]} == {"before_held_out"}
+    trial = embed(replace(knowledge(), triples=_split(knowledge(), EmbedOptions(probe_fraction=0.2))[0]), **FEW)
+    assert np.array_equal(scored.matrix, whole.matrix)
+    assert not np.allclose(scored.matrix, trial.matrix)
+
+
+def test_a_test_triple_whose_inverse_is_stated_is_found_by_a_lookup(tmp_path):
+    inverse = [{"head": row["tail"], "relation": row["relation"], "tail": row["head"]} for row in TRIPLES]
+    files = write_csv(tmp_path / "train.csv", TRIPLES + inverse[12:]), write_csv(tmp_path / "test.csv", inverse[:12])
+    mrr = embed(KnowledgeBase.load(*files), **FEW).report["scores"][0]
+    assert (mrr["to_beat"], mrr["baseline"], mrr["gain_interval"][1] < 0) == ("lookup", 1, True)
 
 
 def test_a_held_out_triple_takes_its_inverse_along():

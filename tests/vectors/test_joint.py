@@ -50,6 +50,18 @@ def test_the_control_is_the_same_model_without_the_objectives(tmp_path):
     assert score_of(joint, "rated.txt")["before"] == score_of(plain, "rated.txt")["after"]
 
 
+def test_the_saved_vectors_have_the_held_out_constraints_and_a_lookup_is_the_figure_to_beat(tmp_path):
+    rated = [(*pair, 9) for pair in SYNONYMS[:10]] + [(f"bird{at}", f"tool{at + 1}", 1) for at in range(10)]
+    (tmp_path / "rated.txt").write_text("".join("{} {} {}\n".format(*row) for row in rated))
+    given = NOISE, Constraints.load(synonyms=SYNONYMS), TestSets.load(tmp_path / "rated.txt")
+    scored, whole = (train(*given, epochs=1, **QUICK | {"probe_fraction": each}) for each in (0.2, 0))
+    assert np.array_equal(scored.matrix, whole.matrix)
+    assert score_of(scored, "held-out synonyms")["model"] == "before_held_out"
+    found = score_of(scored, "rated.txt")
+    assert (found["model"], found["to_beat"]) == ("saved", "a_lookup_beside_the_old_vectors")
+    assert found["gain"] == pytest.approx(found["after"] - found["baseline"])
+
+
 def test_weights_scale_an_objective_and_a_relation():
     def trained(objectives, **options):
         return train(NOISE, constraints(), objectives=objectives, control=False, epochs=2, **QUICK, **options)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ..figures import score_table
+from ..figures import score_notes, score_table
 from ..knowledge.graphs import Graph
 from ..vectors.constraints import Constraints
 from ..vectors.scores.test_sets import TestSets
@@ -104,13 +104,6 @@ def print_outcome(report: Mapping[str, Any]) -> None:
             say(f"{line}: {report[key]:,}.")
     print_scores(report)
     step = report["history"][-1]
-    if any("held-out" in each["name"] for each in report["scores"]):
-        is_refit = step["family"] == "refine"
-        say(
-            "The held-out rows are from a trial without those pairs. The vectors that are written have them all."
-            if is_refit
-            else "What was held out was not trained on. --probe_fraction 0 trains on all."
-        )
     if step["method"] in _CAVEATS and report["scores"]:
         say(_CAVEATS[step["method"]])
 
@@ -133,5 +126,7 @@ def _print_coverage(knowledge: Mapping[str, Any], step: Mapping[str, Any]) -> No
 def print_scores(report: Mapping[str, Any]) -> None:
     if report["scores"]:
         print_table(*score_table(report), numbers_from=2)
+        for line in score_notes(report):
+            say(line)
     else:
         say("Nothing was scored: too little was held out, and no test set was given.")

@@ -16,6 +16,7 @@ import torch
 
 from ..errors import InputError
 from ..extras import require_extra
+from ..figures import BEFORE_HELD_OUT, SAVED
 from ..knowledge.graphs.graph import HEAD, RELATION, TAIL, Graph
 from . import table
 from .constraints import as_knowledge
@@ -24,6 +25,7 @@ from .options import EmbedOptions
 from .pairs import pair_keys
 from .reports import made
 from .scores.entities import held_out_entities
+from .scores.lookup import ranks_by_lookup
 from .scores.rows import Score, score
 from .table import Vectors
 
@@ -73,11 +75,21 @@ def embed(knowledge: Any, **options: Any) -> Vectors:
         )
 
     with seeded(settings.seed), _quiet():
-        run = _Run(numbered(trained), [numbered(each) for each in (graph.triples, *graph.set_aside.values())], settings)
+        known = [numbered(each) for each in (graph.triples, *graph.set_aside.values())]
+        run = _Run(numbered(trained), known, settings)
         asked = {name: _some(numbered(triples), settings) for name, triples in tests.items()}
-        before = {name: run.ranks(run.model, triples) for name, triples in asked.items()}
+        # Only TransR starts from vectors that mean something.
+        before = {name: run.ranks(run.model, triples) for name, triples in asked.items() if settings.method == "transr"}
         losses = run.train()
-        scores = [row for name in asked for row in run.scores(name, asked[name], before[name], len(tests[name]))]
+        model = BEFORE_HELD_OUT if len(trained) < len(graph) else SAVED
+        scores = [
+            row for name in asked for row in run.scores(name, asked[name], before.get(name), len(tests[name]), model)
+        ]
+        if model == BEFORE_HELD_OUT:
+            # A user's every triple counts, so the vectors that are kept come from a second fit, on all of them.
+            everything, _ = _split(graph, replace(settings, probe_fraction=0))
+            run = _Run(numbered(everything), known, settings)
+            losses = run.train()
         matrix = run.vectors()
     keys = [
         *(table.ENTITY + id for id in graph.entities["id"].take(entities).to_pylist()),
@@ -176,17 +188,23 @@ class _Run:
         evaluator.evaluate(model, triples, batch_size, use_tqdm=False, additional_filter_triples=self.known)
         return np.stack([np.concatenate(evaluator.ranks[side, "realistic"]).ravel() for side in ("head", "tail")], 1)
 
-    def scores(self, name: str, triples: torch.Tensor, before: np.ndarray, total: int) -> Iterator[Score]:
-        """The baseline ranks entities by how often they have the relation."""
+    def scores(
+        self, name: str, triples: torch.Tensor, before: np.ndarray | None, total: int, model: str
+    ) -> Iterator[Score]:
+        """With no model, entities rank by how often they have the relation. A lookup puts stated inverses first."""
         from pykeen.models import MarginalDistributionBaseline
 
         by_frequency = MarginalDistributionBaseline(self.triples, entity_margin=False)
         # The evaluator takes the device from a model's tensors, and this one has none.
         by_frequency.register_buffer("on_the_cpu", torch.zeros(1))
         after, frequent = self.ranks(self.model, triples), self.ranks(by_frequency, triples)
+        looked_up = ranks_by_lookup(
+            triples.numpy(), self.triples.mapped_triples.numpy(), torch.cat(self.known).numpy(), frequent
+        )
         for metric, value in {"mrr": lambda ranks: 1 / ranks, "hits_at_10": lambda ranks: ranks <= 10}.items():
-            baseline = float(value(frequent).mean()) if len(triples) else None
-            yield score(name, metric, value(before), value(after), total, baseline)
+            no_model = {"frequency": value(frequent), "lookup": value(looked_up)}
+            old = None if before is None else value(before)
+            yield score(name, metric, old, value(after), total, no_model, model=model)
 
     @torch.no_grad()
     def vectors(self) -> np.ndarray:

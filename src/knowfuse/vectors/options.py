@@ -36,7 +36,7 @@ class RunOptions(Checked):
     epochs: int | None = setting(None, "Passes over the training data. Default: the method's own.")
     batch_size: int | None = setting(None, "Examples in a step. Default: the method's own.")
     learning_rate: float | None = setting(None, "Default: the method's own.")
-    probe_fraction: float = setting(0.05, "Share of the knowledge held out to measure with. 0 trains on all of it.")
+    probe_fraction: float = setting(0.05, "Share of the knowledge that a trial run lacks, to measure on. 0 skips it.")
     max_probe_samples: int = setting(1200, "Hold out at most this many of each kind.")
     seed: int = setting(42, "Decides what is held out, and all else that is random.")
 
@@ -96,7 +96,7 @@ class TrainOptions(RunOptions):
     window: int = setting(5, "The words on each side that are a word's context.")
     min_count: int = setting(5, "Rarer words get no vector.")
     workers: int = setting(1, "gensim's threads. With more than one, two runs give different vectors.")
-    control: bool = setting(True, "Also train without the objectives, to score against. It doubles the time.")
+    control: bool = setting(True, "Also train without the objectives, to score against. It takes as long again.")
     unseen_words: bool = setting(False, _UNSEEN)
 
     def __post_init__(self) -> None:

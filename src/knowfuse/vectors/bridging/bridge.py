@@ -22,7 +22,7 @@ class Bridge:
 
     Attributes:
         entities, relations: Their given vectors. `has_vector` and `has_relation` say which are not just zeros.
-        is_held: The entities whose text is not trained on.
+        is_held: The entities whose text is not trained on, until `hold_nothing_out`.
     """
 
     def __init__(
@@ -40,9 +40,18 @@ class Bridge:
         )
         self.is_held = held_out_entities(self.ids, settings)
         self.corpus = corpus if corpus is None or isinstance(corpus, Corpus) else Corpus.load(corpus)
-        self.evidence = Evidence(
-            self.knowledge, WordReader(self.words), self.corpus, settings.seed, sought, self.is_held
-        )
+        self._sought = sought
+        self._num_held_out = int(self.is_held.sum())
+        self._find_evidence()
+
+    def hold_nothing_out(self) -> None:
+        """After the trial that is scored, for the fit that is kept."""
+        self.is_held = np.zeros_like(self.is_held)
+        self._find_evidence()
+
+    def _find_evidence(self) -> None:
+        reader, seed = WordReader(self.words), self.settings.seed
+        self.evidence = Evidence(self.knowledge, reader, self.corpus, seed, self._sought, self.is_held)
 
     def _check_vectors(self) -> None:
         if not len(self.given_words.word_rows):
@@ -87,7 +96,7 @@ class Bridge:
         return triples[self.has_vectors(triples) & (is_usable & ~self.is_held)[triples[:, [0, 2]]].all(1)]
 
     def result(self, keys: list[str], matrix: np.ndarray, **findings: Any) -> Vectors:
-        counts = {"with_vectors": int(self.has_vector.sum()), "held_out": int(self.is_held.sum())}
+        counts = {"with_vectors": int(self.has_vector.sum()), "held_out": self._num_held_out}
         knowledge = {**self.knowledge.summary(), **counts, "passages": self.evidence.summary()}
         inputs = [self.given_words, self.graph_vectors]
         return made(

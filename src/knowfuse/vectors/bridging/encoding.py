@@ -14,12 +14,12 @@ from ..descent import RowAdagrad, Term, descend, seeded
 from ..embedding import margin_for
 from ..options import EncodeOptions
 from ..scores.rows import Score, chance_of, reciprocal_ranks, score
-from ..table import ENTITY, Vectors, lengths
+from ..table import ENTITY, Vectors, lengths, unit
 from .bridge import Bridge
 from .encoding_terms import DescribedTriples, GatedTriples, RelationSentences
 from .evidence import TEXT_LENGTH
 from .ranking import relation_score
-from .reading import PADDING, has_words
+from .reading import PADDING, has_words, mean_vectors
 from .text_encoder import TextEncoder
 
 DEFAULTS = {"epochs": 3, "batch_size": 128, "learning_rate": 0.003}
@@ -43,6 +43,24 @@ def encode(vectors: Any, entity_vectors: Any, knowledge: Any, corpus: Any = None
     settings = EncodeOptions(**options)
     sought = ["pairs" if settings.method == "relation_sentences" else "references"]
     bridge = Bridge(vectors, entity_vectors, knowledge, corpus, settings, sought)
+    scores = []
+    if bridge.is_held.any():
+        scores = list(_fit(bridge, settings).job.scores())
+        bridge.hold_nothing_out()
+    job, term, losses = _fit(bridge, settings)
+    keys, matrix = job.placed(term)
+    added = len(keys) - len(bridge.graph_vectors)
+    counts = {"entities_from_text": added, "entities_without_vector": int((~bridge.has_vector).sum()) - added}
+    return Encoded(bridge.result(keys, matrix, scores=scores, losses=losses, **counts), job.encoder)
+
+
+class _Fit(NamedTuple):
+    job: _Entities | _Relations
+    term: Term
+    losses: Any
+
+
+def _fit(bridge: Bridge, settings: EncodeOptions) -> _Fit:
     with seeded(settings.seed):
         length = float(lengths(bridge.entities[bridge.has_vector]).mean())
         encoder = TextEncoder(bridge.words, settings.method, settings.hidden_size, bridge.graph_vectors.size, length)
@@ -56,13 +74,7 @@ def encode(vectors: Any, entity_vectors: Any, knowledge: Any, corpus: Any = None
         bridge.settings = chosen
         optimizers: list[Any] = [torch.optim.Adam(encoder.parameters(), chosen.learning_rate)]
         optimizers += [RowAdagrad([term.gates], GATE_RATE)] if isinstance(term, GatedTriples) else []
-        before = job.held_vectors()
-        losses = descend([term], optimizers, chosen.epochs, chosen.batch_size, chosen.method)
-    scores = list(job.scores(before, job.held_vectors()))
-    keys, matrix = job.placed(term)
-    added = len(keys) - len(bridge.graph_vectors)
-    counts = {"entities_from_text": added, "entities_without_vector": int((~bridge.has_vector).sum()) - added}
-    return Encoded(bridge.result(keys, matrix, scores=scores, losses=losses, **counts), encoder)
+        return _Fit(job, term, descend([term], optimizers, chosen.epochs, chosen.batch_size, chosen.method))
 
 
 class _Entities:
@@ -92,10 +104,7 @@ class _Entities:
         triples = bridge.trained_triples(self.has_text)
         return kind(triples, lambda rows: self.encoder(texts[rows]), entities, relations, margin)
 
-    def held_vectors(self) -> np.ndarray:
-        return self.encoder.vectors_of(self.texts[self.held])
-
-    def scores(self, before: np.ndarray, after: np.ndarray) -> Iterator[Score]:
+    def scores(self) -> Iterator[Score]:
         """Filtered link prediction: which held-out entity, by its text alone, has this relation to a known one?"""
         bridge, triples = self.bridge, self.bridge.knowledge.triples
         answers: dict[tuple[int, int, int], list[int]] = defaultdict(list)
@@ -116,13 +125,18 @@ class _Entities:
         for number, query in enumerate(questions.values()):
             others[number, answers[query]] = True
         others[np.arange(len(right)), right] = False
-        old, new = (
-            reciprocal_ranks(np.where(others, -np.inf, -_distances(points, each)), right) for each in (before, after)
-        )
-        chance = float(np.mean([chance_of(count) for count in (~others).sum(1)]))
+        # Without an encoder, a user would take the entity whose words are most like the known one's.
+        knowns = np.array([known for known, *_ in questions.values()])
+        by_words = self._mean_words(knowns) @ self._mean_words(self.held).T
+        by_encoder = -_distances(points, self.encoder.vectors_of(self.texts[self.held]))
+        old, new = (reciprocal_ranks(np.where(others, -np.inf, each), right) for each in (by_words, by_encoder))
+        chance = {"chance": np.array([chance_of(count) for count in (~others).sum(1)])}
         seen = ", which the graph's vectors have seen" if bridge.has_vector[self.held].any() else ""
         row = score(f"held-out entities from their text{seen}", "mrr", old, new, int(bridge.is_held.sum()), chance)
         yield row | {"candidates": len(self.held)}
+
+    def _mean_words(self, entities: np.ndarray) -> np.ndarray:
+        return unit(mean_vectors(self.bridge.words.matrix, self.texts[entities].reshape(len(entities), -1)))
 
     @torch.no_grad()
     def placed(self, term: Term) -> tuple[list[str], np.ndarray]:
@@ -146,17 +160,13 @@ class _Relations:
         texts, relations = torch.from_numpy(self.trained.texts[:, None]), torch.from_numpy(self.bridge.relations)
         return RelationSentences(self.trained.about[:, 1], lambda rows: self.encoder(texts[rows]), relations)
 
-    def held_vectors(self) -> np.ndarray:
-        return self.encoder.vectors_of(self.held.texts[:, None])
-
-    def scores(self, before: np.ndarray, after: np.ndarray) -> Iterator[Score]:
+    def scores(self) -> Iterator[Score]:
         """The relation that is nearest to a sentence; and the held-out entity to which the sentence leads."""
         bridge, about = self.bridge, self.held.about
         if not len(about):
             return
-        nearness = [
-            np.where(bridge.has_relation, -_distances(each, bridge.relations, 2), -np.inf) for each in (before, after)
-        ]
+        read = self.encoder.vectors_of(self.held.texts[:, None])
+        nearness = np.where(bridge.has_relation, -_distances(read, bridge.relations, 2), -np.inf)
         yield relation_score(nearness, self.held, self.trained)
         candidates, asks_tail = np.flatnonzero(bridge.is_held & bridge.has_vector), bridge.is_held[about[:, 2]]
         known, asked = np.where(asks_tail, about[:, [0, 2]].T, about[:, [2, 0]].T)
@@ -169,8 +179,8 @@ class _Relations:
             return reciprocal_ranks(scores, candidates.searchsorted(asked))
 
         # The graph alone places an entity near its neighbours, so the baseline has the most frequent relation.
-        unread = float(ranks(bridge.relations[np.bincount(self.trained.about[:, 1]).argmax()]).mean())
-        row = score("held-out entities, from a sentence", "mrr", ranks(before), ranks(after), baseline=unread)
+        unread = {"the_most_frequent_relation": ranks(bridge.relations[np.bincount(self.trained.about[:, 1]).argmax()])}
+        row = score("held-out entities, from a sentence", "mrr", None, ranks(read), no_model=unread)
         yield row | {"candidates": len(candidates)}
 
     def placed(self, term: Term) -> tuple[list[str], np.ndarray]:

@@ -50,12 +50,12 @@ def train(corpus: Any, constraints: Any = None, tests: TestSets | None = None, *
     stream = _read(corpus, constraints.words, settings)
     vocabulary = Vectors(stream.words, np.ones((len(stream.words), 1), np.float32))
     probe = WordProbe(vocabulary, constraints, tuple(kind for kind in KINDS if kind in used), tests, settings)
-    matrix = _fit(stream, probe.trained, settings)
+    matrix = _fit(stream, probe.usable, settings)
     vectors = made(stream.words, matrix, settings, graphs=constraints.graphs, corpus=corpus, knowledge=probe.summary())
     control = _fit(stream, None, settings) if settings.control else None
     before = None if control is None else Vectors(stream.words, control)
-    on_tests = probe.tests.scores(vectors, before, probe.trained.words())
-    vectors.report["scores"] = on_tests + probe.held_out_scores(matrix, control)
+    held_out = probe.held_out_scores(_fit(stream, probe.trained, settings), control) if len(probe.held.words()) else []
+    vectors.report["scores"] = probe.tests.scores(vectors, before, probe.usable) + held_out
     return vectors
 
 

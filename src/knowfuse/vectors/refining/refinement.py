@@ -50,5 +50,5 @@ def refine(vectors: Any, constraints: Any, tests: TestSets | None = None, **opti
     refined = made(
         given.keys, fitted(probe.usable), settings, inputs=[given], graphs=constraints.graphs, knowledge=probe.summary()
     )
-    refined.report["scores"] = probe.tests.scores(refined, given, probe.usable.words()) + held_out
+    refined.report["scores"] = probe.tests.scores(refined, given, probe.usable) + held_out
     return refined

@@ -17,6 +17,7 @@ from .rows import Score, score
 from .test_sets import TestSets
 
 RIVALS = 500
+CHANCE = {"chance": 0.5}
 _NEEDS = {
     "synonyms": "--synonyms, or --knowledge with aliases or --synonym_relations",
     "antonyms": "--antonyms, or --knowledge with --antonym_relations",
@@ -61,7 +62,7 @@ class WordProbe:
 
     def held_out_scores(self, after: np.ndarray, before: np.ndarray | None) -> list[Score]:
         return [
-            score(f"held-out {name}", "auc", None if before is None else measure(before), measure(after), baseline=0.5)
+            score(f"held-out {name}", "auc", None if before is None else measure(before), measure(after), None, CHANCE)
             for name, measure in _measures(self.trained, self.held)
         ]
 

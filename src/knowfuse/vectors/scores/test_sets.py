@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...errors import InputError
+from ...figures import SAVED
 from ...knowledge.headed import Headed, squeezed
 from ...knowledge.hub_data import local_file
 from ...knowledge.options import FileOptions
@@ -18,6 +19,7 @@ from ...knowledge.readers import is_path
 from ...knowledge.readers.files import read_text
 from ...knowledge.readers.word_tables import NUMBER, word_table
 from ...knowledge.records import clean
+from ..pairs import Pairs, pair_keys
 from ..table import MISSING, Vectors, unit
 from .rows import Score, score
 
@@ -47,20 +49,22 @@ class TestSets:
     sets: list[TestSet] = field(default_factory=list)
 
     @classmethod
-    def load(cls, similarity: Any = None, analogies: Any = None, score_column: str | None = None) -> TestSets:
+    def load(
+        cls, similarity: Any = None, analogies: Any = None, score_column: str | None = None, encoding: str | None = None
+    ) -> TestSets:
         """Each is a file or several."""
-        rated = [_read_similarity(path, score_column) for path in _paths(similarity)]
-        return cls([*rated, *map(_read_analogies, _paths(analogies))])
+        rated = [_read_similarity(path, score_column, encoding) for path in _paths(similarity)]
+        return cls([*rated, *(_read_analogies(path, encoding) for path in _paths(analogies))])
 
     def word_rows(self, vectors: Vectors) -> np.ndarray:
         return np.unique(np.concatenate([[MISSING], *(each.rows_in(vectors).ravel() for each in self.sets)]))[1:]
 
-    def scores(self, after: Vectors, before: Vectors | None = None, seen: np.ndarray | None = None) -> list[Score]:
-        """Of the questions whose words both have. `seen` are the rows of the words that constraints name."""
-        return [row for each in self.sets for row in _scores(each, after, before, seen)]
+    def scores(self, after: Vectors, before: Vectors | None = None, known: Pairs | None = None) -> list[Score]:
+        """Of the questions whose words both have. `known` are the constraints that `after` was trained on."""
+        return [row for each in self.sets for row in _scores(each, after, before, known)]
 
 
-def _scores(test: TestSet, after: Vectors, before: Vectors | None, seen: np.ndarray | None) -> Iterator[Score]:
+def _scores(test: TestSet, after: Vectors, before: Vectors | None, known: Pairs | None) -> Iterator[Score]:
     rows = [test.rows_in(each) for each in (after, before or after)]
     limit = ANALOGY_CANDIDATES if test.ratings is None else np.inf
     covered = ((np.hstack(rows) != MISSING) & (np.hstack(rows) < limit)).all(1)
@@ -73,11 +77,23 @@ def _scores(test: TestSet, after: Vectors, before: Vectors | None, seen: np.ndar
 
     new, old = answers(after, rows[0]), None if before is None else answers(before, rows[1])
     parts: dict[str, Any] = {test.name: np.ones(len(new), bool)}
-    if seen is not None and not (is_unseen := ~np.isin(rows[0][covered], seen).any(1)).all():
+    looked_up = {}
+    if known is not None and old is not None and test.ratings is not None:
+        looked_up["a_lookup_beside_the_old_vectors"] = _with_lookup(old, rows[0][covered], known)
+    if known is not None and not (is_unseen := ~np.isin(rows[0][covered], known.words()).any(1)).all():
         parts[f"{test.name}, unseen words"] = is_unseen
     metric, statistic = ("accuracy", np.mean) if test.ratings is None else ("spearman", _spearman)
     for name, part in parts.items():
-        yield score(name, metric, None if old is None else old[part], new[part], len(covered), statistic=statistic)
+        no_model = {key: values[part] for key, values in looked_up.items()}
+        yield score(
+            name, metric, None if old is None else old[part], new[part], len(covered), no_model, statistic, SAVED
+        )
+
+
+def _with_lookup(answers: np.ndarray, pairs: np.ndarray, known: Pairs) -> np.ndarray:
+    """Related words come first and antonyms last. The cosines, which lie within 2 of each other, decide the rest."""
+    related, opposed = (np.isin(pair_keys(pairs), pair_keys(each)) for each in (known.related(), known.antonyms))
+    return np.c_[answers[:, 0] + 2 * related - 2 * opposed, answers[:, 1]]
 
 
 def _spearman(pairs: np.ndarray) -> float:
@@ -113,8 +129,8 @@ def _paths(given: Any) -> list[Path]:
     return [local_file(each, split="test") for each in ([given] if is_path(given) else given or ())]
 
 
-def _read_similarity(path: Path, column: str | None) -> TestSet:
-    table = word_table(path, FileOptions())
+def _read_similarity(path: Path, column: str | None, encoding: str | None) -> TestSet:
+    table = word_table(path, FileOptions(encoding=encoding))
     headed = Headed.of(table, lambda cells: any(cell in _SCORE_HEADERS for cell in cells) and not _is_rated(cells))
     if not headed.header and not any(
         map(NUMBER.fullmatch, first := list(map(headed.rows[0].text, range(headed.rows[0].width))))
@@ -149,9 +165,9 @@ def _is_rated(cells: list[str]) -> bool:
     return not any(cell in _SCORE_HEADERS for cell in cells[2:]) and any(re.match(r"-?\d", cell) for cell in cells[2:])
 
 
-def _read_analogies(path: Path) -> TestSet:
+def _read_analogies(path: Path, encoding: str | None) -> TestSet:
     questions = []
-    for number, line in enumerate(read_text(path).splitlines(), 1):
+    for number, line in enumerate(read_text(path, encoding).splitlines(), 1):
         if line.strip() and not re.match(r"\s*(:|#\s)", line):
             questions.append([clean(word) for word in re.split("\t" if "\t" in line else r"[\s,]+", line.strip())])
             if len(questions[-1]) != 4:
