@@ -21,7 +21,7 @@ def encode_question(
 ) -> Any:
     """One row of `question [SEP] context`, or one per option, which follows the question. Only the context is cut."""
     if options and not context:
-        question, context = _without_case_description(question)
+        question, context = without_case_description(question)
     firsts = [f"{question} {option}" for option in options] or [question]
     longest = max(map(len, tokenizer(firsts, add_special_tokens=False, **AS_TEXT)["input_ids"]))
     room = max_length - tokenizer.num_special_tokens_to_add(pair=bool(context)) - bool(context)
@@ -32,7 +32,7 @@ def encode_question(
     return tokenizer(firsts, [context] * len(firsts), truncation="only_second", max_length=max_length, **AS_TEXT)
 
 
-def _without_case_description(text: str) -> tuple[str, str]:
+def without_case_description(text: str) -> tuple[str, str]:
     """An exam question tells of a case and then asks. Returns the sentence that asks, and the others."""
     sentences = [sentence for sentence in _SENTENCE_BREAK.split(text) if sentence] or [text]
     asking = [at for at, sentence in enumerate(sentences) if "?" in sentence or "？" in sentence]

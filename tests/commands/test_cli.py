@@ -151,7 +151,7 @@ def test_predict_answers_one_question_or_a_file_of_them(senses_run, attributes_r
     assert answers(senses_run, "sense", "--input_file", write_csv(tmp_path / "a.csv", SENSES)) == [
         row["sense"] for row in SENSES
     ]
-    (tmp_path / "a.txt").write_text("notice the toe, today\n\ntreat the pollen\n")
+    (tmp_path / "a.txt").write_text("notice the toe, today\ntreat the pollen\n")
     assert answers(attributes_run, "entity", "--input_file", tmp_path / "a.txt") == ["gout", "hay fever"]
     assert main(["predict", attributes_run.args.output_dir, "--text", "treat the toe", "--entities", "bad gout"]) == 0
     assert "bad gout" in capsys.readouterr().out
@@ -159,9 +159,8 @@ def test_predict_answers_one_question_or_a_file_of_them(senses_run, attributes_r
 
 def test_predict_names_the_question_at_fault(senses_run, tiny_bert, tmp_path, capfd):
     (tmp_path / "a.csv").write_text("word,sentence\nbat,the bat\ndog,the dog\n")
-    assert "(line 3): 'dog' is not in" in refusal(
-        capfd, "predict", senses_run.args.output_dir, "--input_file", tmp_path / "a.csv"
-    )
+    assert main(["predict", senses_run.args.output_dir, "--input_file", str(tmp_path / "a.csv")]) == 0
+    assert "line 3 | word: dog | sentence: the dog\n  error: 'dog' is not in" in capfd.readouterr().out
     assert "needs --word and --sentence" in refusal(capfd, "predict", senses_run.args.output_dir, "--text", "bat")
     assert "not a knowfuse checkpoint" in refusal(capfd, "predict", tiny_bert, "--text", "bat")
 

@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pyarrow.parquet
 import pytest
 
 from tests.commands.running import EXAMPLES, in_two_processes, json_output, output, refusal
@@ -72,7 +73,10 @@ def test_predict_labels_a_file_without_labels_as_json_and_as_text(capsys, tiny_b
     assert f"Task: {kind}" in output(capsys, "finetune", EXAMPLES / "configs/finetune_zheng.yaml", *job)
     lines = output(capsys, "predict", "out", "--input_file", "new.jsonl", "--json").splitlines()
     assert [json.loads(line)["row"] for line in lines] == ["new.jsonl, line 1", "new.jsonl, line 2"]
-    assert json.loads(lines[0])["text"] in output(capsys, "predict", "out", "--input_file", "new.jsonl")
+    assert output(capsys, "predict", "out", "--input_file", "new.jsonl").count("  -> ") == 2
+    output(capsys, "predict", "out", "--input_file", "new.jsonl", "--output_file", "new.parquet")
+    written = pyarrow.parquet.read_table("new.parquet").to_pylist()
+    assert [(row["prediction"] is None, row["error"]) for row in written] == [(False, None)] * 2
 
 
 def test_predict_reads_the_columns_of_training_and_every_line_of_a_text_file(capsys, tiny_bert):
@@ -80,10 +84,10 @@ def test_predict_reads_the_columns_of_training_and_every_line_of_a_text_file(cap
     job = ["--model_name_or_path", tiny_bert, "--train_file", "train.csv", "--output_dir", "out", "--max_steps", 1]
     output(capsys, "finetune", *job, "--text_column", "body", "--label_column", "stars")
     write_csv(Path("new.csv"), [{"text": "not this", "body": "the mud, often"}, {"text": "no", "body": "toe"}])
-    Path("new.txt").write_text("the mud, often\n\ntoe\n")
-    for file in ("new.csv", "new.txt"):
+    Path("new.txt").write_text("the mud, often\ntoe\n")
+    for file, column in {"new.csv": "body", "new.txt": "text"}.items():
         lines = output(capsys, "predict", "out", "--input_file", file, "--json").splitlines()
-        assert [json.loads(line)["text"] for line in lines] == ["the mud, often", "toe"]
+        assert [json.loads(line)[column] for line in lines] == ["the mud, often", "toe"]
     assert json_output(capsys, "predict", "out", "--text", "toe")["scores"] == pytest.approx(
         json.loads(lines[1])["scores"]
     )

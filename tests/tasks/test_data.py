@@ -6,14 +6,15 @@ from knowfuse import InputError, TaskData
 from tests.tasks.rows import PASSAGES, REVIEWS
 
 
-def test_a_label_that_only_validation_has_is_a_counted_skip():
+def test_a_label_that_only_validation_has_counts():
     data = TaskData.load(REVIEWS[3:], [*REVIEWS[:3], {"text": "new", "label": 7}, {"text": "none", "label": None}])
-    assert data.summary()["validation"]["skipped"] == {"no label": 1, "label that no training row has": 1}
+    validation = data.summary()["validation"]
+    assert (validation["used"], validation["out_of_reach"], validation["skipped"]) == (4, 1, {"no label": 1})
 
 
-def test_a_file_with_no_labels_is_sent_to_predict():
+def test_a_validation_file_with_no_labels_is_sent_to_predict():
     with pytest.raises(InputError, match="`knowfuse predict` labels a file that has none"):
-        TaskData.load(REVIEWS, None, [{"text": "new", "label": ""}])
+        TaskData.load(REVIEWS, [{"text": "new", "label": ""}])
 
 
 def test_questions_on_one_passage_are_split_off_together():

@@ -278,7 +278,8 @@ def test_layouts_that_are_easily_misread(tmp_path, name, text, first):
     assert (row.text, row.pair, row.label) == first
 
 
-def test_new_rows_without_a_header_are_read_by_the_columns_of_training(tmp_path):
-    (tmp_path / "a.tsv").write_text("pos\tgood\nneg\tbad\npos\tfine\nneg\tpoor\n")
-    reader = SplitReader(TaskOptions(), TaskData.load(tmp_path / "a.tsv").task)
-    assert [row.text for row in reader.read(tmp_path / "a.tsv", labelled=False).rows] == ["good", "bad", "fine", "poor"]
+def test_an_unknown_header_never_becomes_a_standard_term(tmp_path):
+    rows = "".join(f"A0{at},{name}\n" for at, name in enumerate(["cholera", "typhoid fever", "gout", "flu", "asthma"]))
+    (tmp_path / "terms.csv").write_text(f"Code,Diagnosis\n{rows}")
+    with pytest.raises(InputError, match="head the terms with 'term'"):
+        TaskData.load([{"text": "a", "terms": "gout"}], terms_file=str(tmp_path / "terms.csv"))

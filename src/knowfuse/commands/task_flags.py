@@ -27,7 +27,7 @@ def add_question_flags(asked: Any, parser: argparse.ArgumentParser) -> None:
 
 def add_column_flags(parser: argparse.ArgumentParser) -> None:
     for role in ("text", "pair", "label"):
-        parser.add_argument(f"--{role}_column", metavar="X", help="for a fine-tuned model. Default: as in training")
+        parser.add_argument(f"--{role}_column", metavar="X", help="its name or number. Default: as in training")
 
 
 def task_options(flags: argparse.Namespace) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..tasks.task import Task
+from ..training.results import scored_splits
 from .display import print_skips, print_table, say
 
 IMBALANCE = 2
@@ -21,14 +22,19 @@ def print_outline(data: dict[str, Any], task: Task) -> None:
         print_skips(split, verb="Not used here:")
         if ignored := split["ignored_columns"]:
             say(f"  Columns not used: {', '.join(ignored)}")
+        if split["hidden_labels"]:
+            say("  Its labels are hidden, so it gets predictions and no score.")
         if missed := split.get("out_of_reach"):
             say(f"  {missed:,} {task.parts} that the model is not given are scored as missed.")
+        for flaw, count in split.get("flawed", {}).items():
+            say(f"  {count:,} are scored although they have an {flaw}.")
         if (unknown := split.get("unknown_tokens", 0) / split.get("tokens", 1)) >= MANY_UNKNOWN:
             say(f"  {unknown:.0%} of the tokens are unknown to the model. Is it one for this language?")
         if long := split.get("at_max_length"):
-            say(f"  {long:,} reach --max_length, and are {'read in windows' if task.reads_windows else 'cut there'}.")
+            fate = "cut there while training" if name == "train" and not task.reads_windows else "read in parts"
+            say(f"  {long:,} reach --max_length, and are {fate}.")
     if "labels" in data["train"]:
-        _print_balance(data)
+        _print_balance({name: split for name, split in data.items() if "labels" in split})
 
 
 def _print_balance(data: dict[str, Any]) -> None:
@@ -45,7 +51,7 @@ def _print_balance(data: dict[str, Any]) -> None:
 
 
 def print_results(results: dict[str, Any], task: Task) -> None:
-    splits = {prefix: name for prefix, name in (("eval", "validation"), ("test", "test")) if name in results["data"]}
+    splits = {prefix: name for name, prefix in scored_splits(results).items()}
     scores = task.score_names
     rows = (
         [label, *(f"{results[f'{prefix}_{who}{score}']:.3f}" for score in scores)]
@@ -53,6 +59,8 @@ def print_results(results: dict[str, Any], task: Task) -> None:
         for who, label in [("", name), ("majority_", "  always the majority")][: 1 + task.has_classes]
     )
     print_table(["", *map(task.title_of, scores)], rows, numbers_from=1)
+    if results["data"].get("test", {}).get("hidden_labels"):
+        say("The test set's labels are hidden, so it has no score. Its predictions are in test_predictions.jsonl.")
     if len(history := results["history"]) > 1:
         say(
             f"These are the weights of epoch {results['epoch']:.3g} of {history[-1]['epoch']:.3g}. "

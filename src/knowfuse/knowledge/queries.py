@@ -2,50 +2,72 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..errors import InputError
-from .headed import Headed
+from .headed import Headed, squeezed
 from .headers import kind_of
-from .hub_data import local_file
-from .layout import as_header
+from .hub_data import fetch
+from .input_rows import InputRow, InputTable, read_inputs
 from .options import FileOptions
-from .readers import read_file
-from .readers.files import read_passages
 from .records import clean
-from .table import Table
+from .table import texts_of
 
-_HEADER_KINDS = {
+# A question's fields, such as "word" and "sentence".
+Query = dict[str, str]
+Form = tuple[str, ...]
+
+# The names that a field's column may have besides its own, and then the kinds of header that it may have.
+_NAMES = {"text": ("question", "query"), "head": ("subject",), "character": ("char", "字", "汉字")}
+_KINDS = {
     "word": ("term",),
     "sentence": ("sentence", "text"),
     "phrase": ("phrase",),
     "text": ("text", "definition", "sentence"),
+    "head": ("entity",),
+    "relation": ("category",),
 }
+_OPTIONAL = {"word": ("phrase",)}
+_TEXTS = ("text", "sentence")
 
 
-def read_queries(file: str | Path, needs: tuple[str, ...], options: FileOptions) -> dict[str, dict[str, str]]:
-    """Each question by its place in the file. `needs` is `("word", "sentence")` or `("text",)`."""
-    path = local_file(file, options.dataset_config, "test")
-    if needs == ("text",) and path.suffix.lower() == ".txt":
-        passages = read_passages(path, options.encoding)
-        return {f"{path.name}, text {number}": {"text": text} for number, text in enumerate(passages, 1)}
-    table = read_file(path, options)
-    if not isinstance(table, Table):
-        raise InputError(f"{path.name}: expected a table with a header and a row per question")
-    below_titles = Headed.of(table, lambda cells: any(kind_of(cell) in _HEADER_KINDS[needs[0]] for cell in cells))
-    header, *rows = table.rows[len(below_titles.rows_above) if below_titles.header else 0 :]
-    if not rows:
-        raise InputError(f"{path.name}: has a header and no question")
-    kinds = [kind_of(name) for name in as_header(header, rows[0].width)]
-    columns = {}
-    for field in (*needs, "phrase") if "word" in needs else needs:
-        if present := [kind for kind in _HEADER_KINDS[field] if kind in kinds]:
-            columns[field] = kinds.index(present[0])
-        elif field in needs:
-            raise InputError(f"{path.name}: no {field!r} column; this model needs: {', '.join(needs)}")
-    if overlong := next((row for row in rows if row.width > len(kinds)), None):
-        raise InputError(f'{path.name}, {overlong.place}: more cells than the header has; put "quotes" around the text')
-    return {
-        f"{path.name}, question {number} ({row.place})": {field: clean(row.text(at)) for field, at in columns.items()}
-        for number, row in enumerate(rows, 1)
-    }
+def read_queries(
+    file: str | Path, forms: Sequence[Form], options: FileOptions, text_column: str | None = None
+) -> Iterator[tuple[InputRow, Query]]:
+    """Each row and its question, in the first of the model's `forms` that the file has the columns of."""
+    fields = {field for form in forms for field in form}
+
+    def is_header(cells: list[str]) -> bool:
+        is_named = text_column is not None and squeezed(text_column) in cells
+        return is_named or any(_column_of(field, cells, by_kind=True) for field in fields)
+
+    for source in fetch([file], options.dataset_config, "test").sources:
+        table = read_inputs(Path(source).expanduser(), options, is_header, only_texts=("text",) in forms)
+        columns = _columns(table, forms, text_column)
+        for row in table.rows:
+            query = {field: clean(" ".join(texts_of(row.cells.get(name)))) for field, name in columns.items()}
+            empty = [field for field in query if field in fields and not query[field]]
+            row.error = row.error or (f"empty {empty[0]}" if empty else "")
+            yield row, query
+
+
+def _columns(table: InputTable, forms: Sequence[Form], text_column: str | None) -> dict[str, str]:
+    header, named = table.header, {}
+    if text_column is not None:
+        named = dict.fromkeys(_TEXTS, header[Headed(table.name, header, [], []).named_by("text_column", text_column)])
+    for by_kind in (False, True):
+        for form in forms:
+            found = {field: named.get(field) or _column_of(field, header, by_kind) for field in form}
+            if all(found.values()):
+                found |= {field: _column_of(field, header, by_kind=True) for field in _OPTIONAL.get(form[0], ())}
+                return {field: name for field, name in found.items() if name}
+    wanted = ", or ".join(" and ".join(map(repr, form)) for form in forms)
+    hint = "; --text_column names another for the text" if any(set(form) & set(_TEXTS) for form in forms) else ""
+    raise InputError(f"{table.name}: this model needs a header with {wanted}{hint}")
+
+
+def _column_of(field: str, header: list[str], by_kind: bool) -> str | None:
+    by_name = [name for wanted in (field, *_NAMES.get(field, ())) for name in header if squeezed(name) == wanted]
+    alike = [name for kind in _KINDS.get(field, ()) for name in header if by_kind and kind_of(name) == kind]
+    return next(iter(by_name + alike), None)

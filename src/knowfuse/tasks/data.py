@@ -45,16 +45,19 @@ class TaskData:
         """
         reader = SplitReader(settings := TaskOptions(**options))
         given = zip(SPLITS, (train, validation, test), strict=True)
-        splits = {name: reader.read(source, hub_split=name) for name, source in given if source is not None}
+        splits = {name: reader.read(source, name) for name, source in given if source is not None}
         _protect_pubmedqa_test_set(splits, reader)
         for earlier, later in (("train", "test"), ("train", "validation"), ("validation", "test")):
             if earlier in splits and later in splits:
                 _drop_overlap(splits[earlier], splits[later], later)
-        _require_rows(splits)
+        require_rows(splits)
         assert reader.kind, "the first file settles it"
         task = reader.kind.of(splits["train"], settings)
-        for name, split in splits.items():
-            skip_unusable(split, task, training=name == "train")
+        _skip_untrainable(splits["train"], task)
+        if "test" in splits:
+            _hide_placeholders(splits["test"], task)
+        for split in splits.values():
+            check_labels(split, task)
         return cls(task, splits, settings)
 
     def with_split_off(self, name: str, fraction: float, seed: int) -> TaskData:
@@ -102,9 +105,16 @@ class TaskData:
         return {label: counts[label] for label in self.task.labels}
 
     def _summary(self, split: Split) -> dict[str, Any]:
+        if split.hidden_labels:
+            return split.summary()
+        summary = {
+            **split.summary(),
+            "out_of_reach": sum(map(self.task.out_of_reach, split.rows)),
+            "flawed": dict(Counter(row.flaw for row in split.rows if row.flaw)),
+        }
         if self.task.has_classes:
-            return {**split.summary(), "labels": self.balance(list(map(self.task.reference, split.rows)))}
-        return {**split.summary(), "out_of_reach": sum(map(self.task.out_of_reach, split.rows))}
+            summary["labels"] = self.balance(list(map(self.task.reference, split.rows)))
+        return summary
 
     def _strata(self, key: Callable[[Item], Any], seed: int) -> list[list[Any]]:
         """The training rows' distinct keys in random order, by the class of each key's first row."""
@@ -125,16 +135,38 @@ class TaskData:
         return self if self.task.has_classes else replace(self, task=self.task.of(self.splits["train"], self.options))
 
 
-def skip_unusable(split: Split, task: Task, training: bool) -> None:
-    """A score on less than half of a file would say little about that file."""
-    dropped = split.drop(lambda row: task.why_skip(row, training))
-    if len(dropped) > len(split.rows):
-        first, total = dropped[0], len(dropped) + len(split.rows)
-        what = f"{task.why_skip(first, training)}" + (f" ({first.label!r})" if task.has_classes else "")
-        raise InputError(f"{first.place}: {what}; {len(dropped):,} of the {total:,} rows are like that")
+def check_labels(split: Split, task: Task) -> None:
+    """Raises `InputError` where a score would tell of a misread file, and not of the model."""
+    for row in split.rows:
+        task.check_labelled(row)
+    if split.hidden_labels:
+        return
+    if len(split.rows) > 1 and task.are_placeholders([row.label for row in split.rows]):
+        raise InputError(f"{split.name}: every row has the same label, so no score on it would mean anything")
+    if flawed := [row for row in split.rows if row.flaw]:
+        _refuse_if_most(flawed, len(split.rows), flawed[0].flaw)
+    if task.has_classes and all(map(task.out_of_reach, split.rows)):
+        first = split.rows[0]
+        _refuse_if_most(split.rows, len(split.rows), f"label that no training row has ({first.label!r})")
 
 
-def _require_rows(splits: dict[str, Split]) -> None:
+def _skip_untrainable(split: Split, task: Task) -> None:
+    if dropped := split.drop(task.why_skip):
+        _refuse_if_most(dropped, len(dropped) + len(split.rows), task.why_skip(dropped[0]) or "")
+
+
+def _refuse_if_most(rows: list[Item], total: int, fault: str) -> None:
+    if 2 * len(rows) > total:
+        raise InputError(f"{rows[0].place}: {fault}; {len(rows):,} of the {total:,} rows are like that")
+
+
+def _hide_placeholders(test: Split, task: Task) -> None:
+    if not test.hidden_labels and task.are_placeholders([row.label for row in test.rows]):
+        test.rows = [replace(row, label=None) for row in test.rows]
+        test.hidden_labels = True
+
+
+def require_rows(splits: dict[str, Split]) -> None:
     for name, split in splits.items():
         if not split.rows:
             hint = "; `knowfuse predict` labels a file that has none" if split.skips.counts["no label"] else ""
@@ -153,7 +185,7 @@ def _protect_pubmedqa_test_set(splits: dict[str, Split], reader: SplitReader) ->
     # Where the user validates on that half, it is theirs to do.
     guarded = [split for name, split in splits.items() if name != "test" and ANSWER_KEY_FILE not in split.name]
     if keys and {row.id for split in guarded for row in split.rows} & answer_key_ids(keys[0], reader.options):
-        published = reader.read(keys[0])
+        published = reader.read(keys[0], "test")
         for split in guarded:
             _drop_overlap(split, published, "test")
         if "test" not in splits and len(guarded) == len(splits):

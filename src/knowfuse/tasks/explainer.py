@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,13 @@ import numpy as np
 
 from ..errors import InputError
 from ..modeling import FusionQAPipeline
-from .data import skip_unusable
+from .data import check_labels
 from .items import Item
 from .options import TaskOptions
 from .predictor import TaskPredictor
+from .reading import SplitReader
+
+logger = logging.getLogger(__name__)
 
 
 class Explainer(TaskPredictor):
@@ -34,13 +38,19 @@ class Explainer(TaskPredictor):
     def explain(self, question: str, context: str = "", options: tuple[str, ...] = ()) -> dict[str, Any]:
         """The answer with its fusion weights, and its probability with each adapter alone and left out."""
         self.task.check(item := Item("the question", question, context, tuple(options)), self.encoder)
+        if len(self.encoder.parts(item, self.task.is_question)) > 1:
+            logger.warning(f"This explains the first {self.encoder.max_length} tokens. `knowfuse predict` reads all.")
         explanation = self.pipeline(_as_input(item), details=True)
         return explanation | self._over_subsets(lambda: self.pipeline(_as_input(item))["scores"][explanation["answer"]])
 
     def ablate(self, rows: Any, **options: Any) -> dict[str, Any]:
         """The task's scores on labelled rows: with all adapters and with none, and with each alone and left out."""
-        split = self.read(rows, TaskOptions(**options), labelled=True)
-        skip_unusable(split, self.task, training=False)
+        split = SplitReader(TaskOptions(**options), self.task).read(rows, "test")
+        if split.hidden_labels:
+            raise InputError(f"{split.name}: no row has a label to score; `knowfuse predict` labels such a file")
+        check_labels(split, self.task)
+        if split.skips.counts:
+            logger.warning(f"{split.name}: skipped {split.skips}")
 
         def scores() -> dict[str, float]:
             return self.task.scores([each["prediction"] for each in self.run(split.rows, "Scoring")], split.rows)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from ..errors import InputError
-from ..modeling.question_inputs import AS_TEXT, encode_pair, encode_question
+from ..modeling.question_inputs import AS_TEXT, encode_pair, encode_question, without_case_description
 from ..tokenization.padding import PADDING
 from ..tokenization.plain_text import is_inside_word
 from .items import Item
@@ -82,6 +82,27 @@ class Encoder:
             raise InputError(f"{item.place}: {error}") from error
         return _arrays(self.tokenizer.pad(rows, verbose=False), slice(None) if item.options else 0)
 
+    def parts(self, item: Item, is_question: bool) -> list[Item]:
+        """Items that each fit in one input, and that together hold all of this one's text.
+
+        A question stands whole in each. Two texts of like length are halved together, so that their parts stay pairs.
+        """
+        if is_question and item.options and not item.pair:
+            question, case = without_case_description(item.text)
+            item = replace(item, text=question, pair=case) if case else item
+        longest = len(item.pair) if is_question else max(len(item.text), len(item.pair))
+        if longest < 2 or self._fits(item, is_question):
+            return [item]
+        texts = (item.text, item.text) if is_question else _halves(item.text, longest)
+        pairs = _halves(item.pair, longest)
+        halves = (replace(item, text=text, pair=pair) for text, pair in zip(texts, pairs, strict=True))
+        return [part for half in halves for part in self.parts(half, is_question)]
+
+    def _fits(self, item: Item, is_question: bool) -> bool:
+        roomier = replace(self, max_length=self.max_length + 1)
+        example = roomier.question(item) if is_question else roomier.pair(item.text, item.pair)
+        return length_of(example) <= self.max_length
+
     def windows(self, text: str, question: str = "", place: str = "") -> Windows:
         """The question, if there is one, stands whole before the text in each."""
         texts = (question, text) if question else (text,)
@@ -108,6 +129,15 @@ class Encoder:
 
 def length_of(example: Example) -> int:
     return example["input_ids"].shape[-1]
+
+
+def _halves(text: str, longest: int) -> tuple[str, str]:
+    """Cut between two words near the middle. A text that is short beside the `longest` goes whole with both halves."""
+    if len(text) < 2 or 2 * len(text) < longest:
+        return text, text
+    middle = len(text) // 2
+    cut = next((at for at in range(middle, middle // 2, -1) if not is_inside_word(text, at)), middle)
+    return text[:cut], text[cut:]
 
 
 def _arrays(rows: Mapping[str, Any], pick: int | slice) -> Example:

@@ -10,13 +10,12 @@ from typing import Any
 from ..knowledge.skips import Skips
 
 
-class UnusableItem(Exception):
-    """Its message is the reason under which the row is counted as skipped."""
-
-
 @dataclass(frozen=True)
 class Item:
-    """`pair` is a second text or a question's context. `label` has its task's form, and is None if there is none."""
+    """`pair` is a second text or a question's context. `label` has its task's form, and is None if there is none.
+
+    A row with a `flaw` cannot be trained on. In a set that is scored it counts all the same.
+    """
 
     place: str
     text: str
@@ -24,6 +23,7 @@ class Item:
     options: tuple[str, ...] = ()
     label: Any = None
     id: str = ""
+    flaw: str = ""
 
     @property
     def content(self) -> tuple[str, ...]:
@@ -43,7 +43,7 @@ class Item:
 
 @dataclass
 class Split:
-    """`columns` names the column that each role was read from."""
+    """`columns` names the column that each role was read from. A test set with `hidden_labels` is not scored."""
 
     name: str
     rows: list[Item] = field(default_factory=list)
@@ -52,6 +52,7 @@ class Split:
     ignored_columns: list[str] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)
     datasets: list[dict[str, Any]] = field(default_factory=list)
+    hidden_labels: bool = False
 
     def drop(self, reason_for: Callable[[Item], str | None]) -> list[Item]:
         """Take out, count and return the rows that there is a reason for."""
@@ -70,4 +71,5 @@ class Split:
             "columns": self.columns,
             "ignored_columns": self.ignored_columns,
             "datasets": self.datasets,
+            "hidden_labels": self.hidden_labels,
         }

@@ -19,6 +19,8 @@ class TaskOptions(Checked, FileOptions):
     text_column: str | None = setting(None, "The column of texts or questions.")
     pair_column: str | None = setting(None, "The column of second texts or contexts; none, to use no such column.")
     label_column: str | None = setting(None, "The column of labels, scores, answers, entities, triples or terms.")
+    missing_labels: list[str] | None = setting(None, "Values that stand for no label, beside NaN and the like.")
+    real_labels: list[str] | None = setting(None, "Values such as -1 or None that are labels like any other.")
     terms_file: str | None = setting(None, "For normalization: all standard terms. Default: those seen in training.")
     num_candidates: int = setting(20, "For normalization: the terms per text that the model chooses among.")
     max_empty_windows: int = setting(4, "For extractive_qa: windows without the answer that a question trains on.")

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from accelerate import PartialState
 
-from ..errors import InputError
-from .items import Item, Split
+from ..knowledge.input_rows import InputRow
+from ..knowledge.output_rows import ERROR, Record, joined
+from .items import Item
 from .models import load_tuned
+from .new_rows import read_new_rows
 from .options import TaskOptions
-from .reading import SplitReader
 from .running import Runner
 from .task import Prediction
-
-logger = logging.getLogger(__name__)
 
 BATCH_SIZE = 16
 
@@ -25,8 +23,9 @@ BATCH_SIZE = 16
 class TaskPredictor:
     """
     Example:
-        >>> TaskPredictor("tuned").predict([{"text": "房间很干净"}])
-        [{'row': 'list, row 1', 'text': '房间很干净', 'prediction': '1', 'scores': {'1': 0.98, '0': 0.02}}]
+        >>> TaskPredictor("tuned").predict([{"text": "房间很干净"}, {"text": ""}])
+        [{'row': 'list, row 1', 'text': '房间很干净', 'prediction': '1', 'scores': {'1': 0.98, '0': 0.02}},
+         {'row': 'list, row 2', 'text': '', 'error': 'empty text'}]
     """
 
     def __init__(self, checkpoint: str | Path) -> None:
@@ -34,24 +33,20 @@ class TaskPredictor:
         self.model, self.task, self.encoder = load_tuned(self.name)
         self.model.to(PartialState().device)
 
-    def predict(self, rows: Any, **options: Any) -> list[dict[str, Any]]:
-        """`rows` is a file or a table in memory, like the training data. `options` are the fields of `TaskOptions`."""
-        return list(self.label(self.read(rows, TaskOptions(**options)).rows))
+    def predict(self, rows: Any, **options: Any) -> list[Record]:
+        """One output per row, in order: its columns, and its prediction or an `error`.
 
-    def read(self, rows: Any, options: TaskOptions, labelled: bool = False) -> Split:
-        split = SplitReader(options, self.task).read(rows, labelled)
-        if not split.rows:
-            raise InputError(f"{split.name}: no usable rows ({split.skips})")
-        if split.skips.counts:
-            logger.warning(f"{split.name}: skipped {split.skips}")
-        return split
+        `rows` is a file or a table in memory, like the training data. `options` are the fields of `TaskOptions`.
+        """
+        labelled = list(self.label(rows, TaskOptions(**options)))
+        return joined([row for row, _, _ in labelled], [answer for _, _, answer in labelled])
 
-    def label(self, items: Sequence[Item]) -> Iterator[dict[str, Any]]:
-        """Each item's place, text and prediction. All are checked before the first is labelled."""
-        for item in items:
-            self.task.check(item, self.encoder)
-        for item, prediction in zip(items, self.run(items, "Labelling"), strict=True):
-            yield {**item.where, "text": item.text, **prediction}
+    def label(self, rows: Any, options: TaskOptions) -> Iterator[tuple[InputRow, Item | None, Prediction]]:
+        """A row that the model cannot take has no item, and an error in place of a prediction."""
+        asked = list(read_new_rows(rows, options, self.task, self.encoder))
+        predictions = self.run([item for _, item in asked if item], "Labelling")
+        for row, item in asked:
+            yield row, item, next(predictions) if item else {ERROR: row.error}
 
     def run(self, items: Sequence[Item], label: str | None = None) -> Iterator[Prediction]:
         return Runner(self.model, self.task, self.encoder, BATCH_SIZE).predict(items, label)

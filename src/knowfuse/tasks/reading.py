@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -9,9 +10,11 @@ from typing import Any
 
 from ..errors import InputError
 from ..knowledge.headed import squeezed
+from ..knowledge.headers import is_identifier
 from .columns import HEADERS, Columns, find_columns
-from .items import Split, UnusableItem
+from .items import Item, Split
 from .kinds import TASKS, kind_named
+from .missing import label_text, may_be_missing, missing_labels
 from .options import TaskOptions
 from .readers import read_records, sources_in
 from .readers.tables import ROLES
@@ -30,50 +33,89 @@ class SplitReader:
         self.options = options
         self.kind = type(task) if task else kind_named(options.task) if options.task else None
         self.columns: Mapping[str, str] = task.columns if task else {}
+        self.trained_labels = set(map(label_text, task.labels)) if task else set()
         self.records: list[Records] = []
 
-    def read(self, given: Any, labelled: bool = True, hub_split: str = "test") -> Split:
-        """Files, a Hub data set or a table in memory. Unless `labelled`, labels are neither needed nor read."""
-        headers = {
-            *HEADERS,
-            *_LABEL,
-            *_OF_KINDS,
-            *_VAGUE,
-            *(squeezed(name) for name in self.columns.values() if not name.isdecimal()),
-        }
-        only_texts = not labelled and "pair" not in self.columns
-        fetched, names = sources_in(given, self.options.dataset_config, hub_split), []
+    @property
+    def headers(self) -> set[str]:
+        """The squeezed names that tell a header from a first row."""
+        own = (squeezed(name) for name in self.columns.values() if not name.isdecimal())
+        return {*HEADERS, *_LABEL, *_OF_KINDS, *_VAGUE, *own}
+
+    def read(self, given: Any, role: str = "train") -> Split:
+        """Files, a Hub data set or a table in memory, as the split "train", "validation" or "test".
+
+        Every labelled row of the last two is kept. If no row of the test set has a label, all of its rows are.
+        """
+        fetched = sources_in(given, self.options.dataset_config, role)
         split = Split("", files=[each for each in fetched.sources if isinstance(each, Path)], datasets=fetched.datasets)
-        for source in fetched.sources:
-            records = read_records(source, self.options, headers, self.records, only_texts)
-            self.records.append(records)
-            self.add(records, split, labelled)
-            names.append(records.name)
-        split.name = ", ".join(names)
+        files = [self._open(source, split, may_lack_labels=role == "test") for source in fetched.sources]
+        split.name = ", ".join(records.name for records, _ in files)
+        missing = self._missing_labels(split.name, files)
+        for records, columns in files:
+            split.rows += self._items(self._without(missing, records, columns), columns)
+        split.hidden_labels = role == "test" and all(row.label is None for row in split.rows)
+        split.drop(lambda row: _why_left_out(row, split.hidden_labels, is_scored=role != "train"))
         return split
 
-    def add(self, records: Records, split: Split, labelled: bool) -> None:
+    def item(self, place: str, row: Mapping[str, Any], columns: Columns) -> Item:
+        assert self.kind, "the first file settles it"
+        item = self.kind.read(place, row, columns)
+        flaw = item.flaw if text_of(item.text) else "empty text"
+        return replace(item, id=text_of(row.get(columns.id or "")), flaw=flaw)
+
+    def _open(self, source: Any, split: Split, may_lack_labels: bool) -> tuple[Records, Columns]:
+        records = read_records(source, self.options, self.headers, self.records)
+        for place, reason in records.others.items():
+            records.skips.add(reason, f"{records.name}, {place}")
         split.skips.extend(records.skips)
+        records.rows = [(place, row) for place, row in records.rows if place not in records.others]
+        self.records.append(records)
         if not records.rows:
             raise InputError(f"{records.name}: no usable rows ({str(records.skips) or 'it has only a header'})")
-        columns = self._columns_of(records, labelled)
-        self.kind = self.kind or next(kind for kind in TASKS.values() if kind.fits(records, columns))
+        columns = self.columns_of(records, labelled=not (may_lack_labels and self._lacks_labels(records)))
+        if not self.kind:
+            # "NaN" among scores must not make classes of them.
+            labels = set(map(label_text, records.values(columns.label)))
+            sure = self._without({each for each in labels if may_be_missing(each, self.options)}, records, columns)
+            self.kind = next(kind for kind in TASKS.values() if kind.fits(sure, columns))
         self.columns = self.columns or columns.roles
         split.columns = split.columns or columns.roles
         split.ignored_columns += [name for name in columns.unused(records.header) if name not in split.ignored_columns]
-        for row_place, row in self.kind.tidied(records, columns) if labelled else records.rows:
-            place = f"{records.name}, {row_place}"
-            try:
-                item = self.kind.read(place, row, columns if labelled else replace(columns, label=None))
-                if not text_of(item.text):
-                    raise UnusableItem("empty text")
-                if labelled and item.label is None:
-                    raise UnusableItem("no label")
-                split.rows.append(replace(item, id=text_of(row.get(columns.id or ""))))
-            except UnusableItem as reason:
-                split.skips.add(str(reason), place)
+        return records, columns
 
-    def _columns_of(self, records: Records, labelled: bool) -> Columns:
+    def _lacks_labels(self, records: Records) -> bool:
+        """Whether it has only columns that training has too, and not that of the labels."""
+        if not records.has_header or self.columns.get("label") in records.header:
+            return False
+        columns = self.columns_of(records, labelled=False)
+        unused = {name for name in columns.unused(records.header) if not is_identifier(name)}
+        return not columns.label and unused <= set(self.records[0].header)
+
+    def _missing_labels(self, name: str, files: list[tuple[Records, Columns]]) -> set[str]:
+        cells = (cell for records, columns in files for cell in records.values(columns.label))
+        counts = Counter(filter(None, map(label_text, cells)))
+        if not (self.kind and self.kind.shares_labels):
+            return {label for label in counts if may_be_missing(label, self.options)}
+        missing = missing_labels(name, counts, self.trained_labels, self.options)
+        self.trained_labels = self.trained_labels or set(counts) - missing
+        return missing
+
+    def _without(self, missing: set[str], records: Records, columns: Columns) -> Records:
+        def is_missing(row: Mapping[str, Any]) -> bool:
+            label = label_text(row.get(columns.label or ""))
+            return label in missing and not (self.kind and self.kind.offers(label, row, columns))
+
+        blank = {columns.label or "": None}
+        rows = [(place, {**row, **blank} if is_missing(row) else row) for place, row in records.rows]
+        return replace(records, rows=rows)
+
+    def _items(self, records: Records, columns: Columns) -> list[Item]:
+        assert self.kind, "the first file settles it"
+        rows = self.kind.tidied(records, columns)
+        return [self.item(f"{records.name}, {place}", row, columns) for place, row in rows]
+
+    def columns_of(self, records: Records, labelled: bool) -> Columns:
         header, named = records.header, self.options.named_columns(ROLES if labelled else ROLES[:2])
         # Without a header, numbers name the same columns only if none of training's is gone.
         is_alike = records.has_header or set(self.columns.values()) <= set(header)
@@ -88,3 +130,9 @@ class SplitReader:
                 "name its column with --pair_column"
             )
         return columns
+
+
+def _why_left_out(row: Item, hidden_labels: bool, is_scored: bool) -> str | None:
+    if row.label is None:
+        return None if hidden_labels else row.flaw or "no label"
+    return None if is_scored else row.flaw or None

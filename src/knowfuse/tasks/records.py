@@ -20,12 +20,16 @@ Rows = list[tuple[str, Mapping[str, Any]]]
 
 @dataclass
 class Records:
-    """Each row is its place in the file and its values by column. A file without a header has numbers for names."""
+    """Each row is its place in the file and its values by column. A file without a header has numbers for names.
+
+    `others` are the places of those rows, with the reason, that are of no task that we can train.
+    """
 
     name: str
     rows: Rows = field(default_factory=list)
     skips: Skips = field(default_factory=Skips)
     has_header: bool = True
+    others: dict[str, str] = field(default_factory=dict)
 
     @property
     def header(self) -> list[str]:

@@ -36,6 +36,8 @@ class Task:
     vague_headers: ClassVar[tuple[str, ...]] = ()
     # Whether a label is one of a few, so that splits keep their shares and the most common one is a baseline.
     has_classes: ClassVar[bool] = False
+    # Whether the labels are values that the rows share, so that the others tell if "None" or -1 is one of them.
+    shares_labels: ClassVar[bool] = False
     reads_windows: ClassVar[bool] = False
     # What `out_of_reach` counts.
     parts: ClassVar[str] = ""
@@ -52,13 +54,18 @@ class Task:
         return squeezed(columns.label or "") in (*cls.label_headers, *cls.vague_headers)
 
     @classmethod
+    def offers(cls, label: str, row: Mapping[str, Any], columns: Columns) -> bool:
+        """Whether the row itself has this answer to give, so that "None" or -1 is meant as one."""
+        return False
+
+    @classmethod
     def tidied(cls, records: Records, columns: Columns) -> Rows:
         """The rows, once what only the whole column of labels tells is settled."""
         return records.rows
 
     @classmethod
     def read(cls, place: str, row: Mapping[str, Any], columns: Columns) -> Item:
-        """Raises `UnusableItem` for a row to skip, and `InputError` for one that shows the file is misread."""
+        """Raises `InputError` for a row that shows the file is misread."""
         return Item(
             place, *cls.read_texts(place, row, columns), label=cls.read_label(place, row.get(columns.label or ""))
         )
@@ -82,9 +89,16 @@ class Task:
         """The task that these training rows pose."""
         raise NotImplementedError
 
-    def why_skip(self, item: Item, training: bool) -> str | None:
-        """The reason why a labelled row cannot be trained on, or scored."""
+    def why_skip(self, item: Item) -> str | None:
+        """The reason why a labelled row cannot be trained on."""
         return None
+
+    def check_labelled(self, item: Item) -> None:
+        """Raises `InputError` for a row, of any split, that belongs to another task."""
+
+    def are_placeholders(self, labels: Sequence[Any]) -> bool:
+        """Whether these, a whole test set's labels, only stand in for ones that are kept secret."""
+        return all(label == () for label in labels)
 
     def out_of_reach(self, item: Item) -> int:
         """How many parts of the label training has not met. They are scored, as missed."""
@@ -133,11 +147,12 @@ class Task:
             raise InputError(f"{item.place}: this model needs a second text, as --pair or --context")
 
     def predict(self, items: Sequence[Item], encoder: Encoder, run: Run) -> list[Prediction]:
-        logits = run([self.examples(item, encoder) for item in items])
-        return [self.decode(item, each) for item, each in zip(items, logits, strict=True)]
+        """A text that is too long for one input is read in parts, whose logits are averaged."""
+        parts = [encoder.parts(item, self.is_question) for item in items]
+        logits = run([[example for part in each for example in self.examples(part, encoder)] for each in parts])
+        return [self.decode(item, np.mean(each, axis=0)) for item, each in zip(items, logits, strict=True)]
 
-    def decode(self, item: Item, logits: list[np.ndarray]) -> Prediction:
-        """From the logits of the item's examples."""
+    def decode(self, item: Item, logits: np.ndarray) -> Prediction:
         raise NotImplementedError
 
     # Scoring

@@ -20,6 +20,8 @@ from ..training.examples import Examples
 from ..training.formats import VERSIONS
 from ..training.loading import hub_commit, model_digest, public_name
 from ..training.output import RESULTS_FILE, write_json
+from ..training.results import PREFIXES
+from ..training.sentence_modules import SentenceModules
 from ..training.workload import Workload
 from ..training.workspace import Workspace
 from .config import FinetuneConfig
@@ -31,7 +33,6 @@ from .running import Runner
 from .selection import KeepBest
 from .task import Prediction
 
-PREFIXES = {"validation": "eval", "test": "test"}
 _REPORTED_SETTINGS = (
     "learning_rate",
     "num_train_epochs",
@@ -110,6 +111,7 @@ class FinetuneTrainer(PublishingTrainer):
             processing_class=self.encoder.tokenizer,
             **kwargs,
         )
+        self.sentence_modules = SentenceModules.of(model)
         # Stock heads take `num_items_in_batch` and ignore it, so `Trainer` must divide their loss itself.
         self.model_accepts_loss_kwargs = isinstance(loaded, KnowfusePreTrainedModel)
         self.add_callback(self.selection)
@@ -161,8 +163,10 @@ class FinetuneTrainer(PublishingTrainer):
             raise InputError("training diverged, so nothing was saved; lower --learning_rate")
         results = {"format_version": VERSIONS[RESULTS_FILE], **self.outline()}
         results |= self._record("validation", *self.best_validation)
-        if "test" in self.data.splits:
-            results |= self._record("test", *self.score(self.data.splits["test"].rows, "test"))
+        if (test := self.data.splits.get("test")) and test.hidden_labels:
+            self._write_predictions("test", self._predict_rows(test.rows)[0])
+        elif test:
+            results |= self._record("test", *self.score(test.rows, "test"))
         results |= {
             "epoch": self.selection.best["epoch"],
             "scores": list(self.task.score_names),
@@ -207,28 +211,38 @@ class FinetuneTrainer(PublishingTrainer):
         return metrics
 
     def score(self, items: Sequence[Item], prefix: str) -> tuple[dict[str, float], list[Prediction]]:
-        """The scores under `Trainer`'s keys, and the predictions. Each process takes its share of the items."""
-        started, model = time.perf_counter(), self.accelerator.unwrap_model(self.model)
+        """The scores under `Trainer`'s keys, and the predictions."""
+        started = time.perf_counter()
+        predictions, loss = self._predict_rows(items)
+        metrics = {
+            **self.task.scores([each["prediction"] for each in predictions], items),
+            "loss": loss,
+            "runtime": time.perf_counter() - started,
+        }
+        return {f"{prefix}_{name}": value for name, value in metrics.items()}, predictions
+
+    def _predict_rows(self, items: Sequence[Item]) -> tuple[list[Prediction], float]:
+        """The predictions, and the mean loss. Each process takes its share of the items."""
+        model = self.accelerator.unwrap_model(self.model)
         runner = Runner(model, self.task, self.encoder, self.args.per_device_eval_batch_size)
         label = "Scoring" if self.is_world_process_zero() and not self.args.disable_tqdm else None
         with self.accelerator.split_between_processes(list(items)) as share, self.accelerator.autocast():
             parts = gather_object([(list(runner.predict(share, label)), runner.total_loss, runner.targets)])
         predictions = [each for part, _, _ in parts for each in part][: len(items)]
-        metrics = {
-            **self.task.scores([each["prediction"] for each in predictions], items),
-            "loss": sum(loss for _, loss, _ in parts) / max(1, sum(targets for *_, targets in parts)),
-            "runtime": time.perf_counter() - started,
-        }
-        return {f"{prefix}_{name}": value for name, value in metrics.items()}, predictions
+        return predictions, sum(loss for _, loss, _ in parts) / max(1, sum(targets for *_, targets in parts))
+
+    def _write_predictions(self, name: str, predictions: list[Prediction]) -> None:
+        if not self.args.should_save:
+            return
+        with predictions_file(self.args.output_dir, name).open("w", encoding="utf-8") as file:
+            for row, prediction in zip(self.data.splits[name].rows, predictions, strict=True):
+                label = {} if row.label is None else {"label": self.task.reference(row)}
+                print(json.dumps({**row.where, **prediction, **label}, ensure_ascii=False), file=file)
 
     def _record(self, name: str, metrics: dict[str, float], predictions: list[Prediction]) -> dict[str, Any]:
         """Write a split's predictions. With classes, its scores get those of the most common training label."""
         prefix, rows = PREFIXES[name], self.data.splits[name].rows
-        if self.args.should_save:
-            with predictions_file(self.args.output_dir, name).open("w", encoding="utf-8") as file:
-                for row, prediction in zip(rows, predictions, strict=True):
-                    record = {**row.where, **prediction, "label": self.task.reference(row)}
-                    print(json.dumps(record, ensure_ascii=False), file=file)
+        self._write_predictions(name, predictions)
         if not self.task.has_classes:
             return metrics
         counts = self.data.summary()["train"]["labels"]

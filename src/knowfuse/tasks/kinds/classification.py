@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from ...errors import InputError
 from ...knowledge.records import label_of
 from ..columns import Columns
 from ..items import Item, Split
+from ..missing import MINUS_ONE, label_text
 from ..options import TaskOptions
 from ..records import Records, Rows, is_nested, text_of
 from ..tags import TAG
@@ -28,6 +30,8 @@ class Classification(Task):
     label_headers = ("finaldecision",)
     vague_headers = ("answer", "class", "category", "target", "sentiment", "答案", "类别", "分类")
     has_classes = True
+    shares_labels = True
+    parts = "rows of a class"
 
     @classmethod
     def fits(cls, records: Records, columns: Columns) -> bool:
@@ -69,8 +73,11 @@ class Classification(Task):
     def positions(self) -> dict[str, int]:
         return {_key(label): at for at, label in enumerate(self.labels)}
 
-    def why_skip(self, item: Item, training: bool) -> str | None:
-        return None if _key(item.label) in self.positions else "label that no training row has"
+    def out_of_reach(self, item: Item) -> int:
+        return int(_key(item.label) not in self.positions)
+
+    def are_placeholders(self, labels: Sequence[str]) -> bool:
+        return len(labels) > 1 and set(map(_key, labels)) == {MINUS_ONE}
 
     @property
     def is_question(self) -> bool:
@@ -82,10 +89,12 @@ class Classification(Task):
 
     def examples(self, item: Item, encoder: Encoder) -> list[Example]:
         inputs = encoder.question(item) if self.is_question else encoder.pair(item.text, item.pair)
-        return [inputs if item.label is None else {**inputs, "labels": self.positions[_key(item.label)]}]
+        if item.label is None or self.out_of_reach(item):
+            return [inputs]
+        return [{**inputs, "labels": self.positions[_key(item.label)]}]
 
-    def decode(self, item: Item, logits: list[np.ndarray]) -> Prediction:
-        scores = probabilities(self.labels, logits[0])
+    def decode(self, item: Item, logits: np.ndarray) -> Prediction:
+        scores = probabilities(self.labels, logits)
         return {"prediction": next(iter(scores)), "scores": scores}
 
     @property
@@ -97,7 +106,10 @@ class Classification(Task):
         return ("f1", "accuracy", "precision", "recall")
 
     def reference(self, item: Item) -> str:
-        return self.labels[self.positions[_key(item.label)]]
+        return item.label if self.out_of_reach(item) else self.labels[self.positions[_key(item.label)]]
+
+    def scored(self, value: str) -> str:
+        return _key(value)
 
 
 def _check_are_classes(name: str, labels: set[str]) -> None:
@@ -113,4 +125,4 @@ def _check_are_classes(name: str, labels: set[str]) -> None:
 
 def _key(label: str) -> str:
     """Case does not count, and a spreadsheet's 1.0 is 1."""
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", label_of(label))
+    return label_text(label_of(label))

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from ...errors import InputError
 from ...knowledge.records import CHINESE
 from ..columns import Columns
-from ..items import Item, Split, UnusableItem
+from ..items import Item, Split
+from ..missing import MINUS_ONE, label_text
 from ..options import TaskOptions
 from ..records import Records, is_list, is_nested, offset_of, text_of, unpacked
 from ..tags import TAG, Span, predicted_spans, spans_of, tag_names, tagged_examples
@@ -54,7 +55,8 @@ class Entities(Task):
             spans = {_checked(text, *entity) for entity in _entities(cell, place)}
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise error if isinstance(error, InputError) else InputError(f"{place}: expected {_FORMS}") from None
-        return Item(place, text, label=tuple(sorted(spans)))
+        flaw = "entity that does not match its offsets" if any(span.start < 0 for span in spans) else ""
+        return Item(place, text, label=tuple(sorted(spans)), flaw=flaw)
 
     @classmethod
     def of(cls, train: Split, options: TaskOptions) -> Task:
@@ -97,7 +99,7 @@ class Entities(Task):
 
 
 def _described(text: str, spans: Sequence[Span]) -> list[dict[str, Any]]:
-    return [{"text": text[span.start : span.end], **span._asdict()} for span in spans]
+    return [{"text": text[max(0, span.start) : max(0, span.end)], **span._asdict()} for span in spans]
 
 
 def _from_tokens(place: str, tokens: list[str], tags: Any) -> Item:
@@ -108,7 +110,8 @@ def _from_tokens(place: str, tokens: list[str], tags: Any) -> Item:
         text += " " if text and not by_character and not CHINESE.search(text[-1] + token[:1]) else ""
         bounds.append((len(text), len(text) + len(token)))
         text += token
-    if tags is None:
+    given = set(map(label_text, tags)) if is_list(tags) else {text_of(tags)}
+    if given and given <= {"", MINUS_ONE}:
         return Item(place, text)
     if not is_list(tags) or len(tags) != len(tokens) or not all(TAG.fullmatch(str(tag)) for tag in tags):
         raise InputError(f"{place}: expected one tag for each token, by its name, such as O, B-PER or I-PER")
@@ -136,7 +139,8 @@ def _entities(cell: Any, place: str) -> Iterator[tuple[int, int, Any, Any]]:
 
 
 def _checked(text: str, start: int, end: int, kind: Any, mention: Any) -> Span:
+    """One that is not at its offsets gets negative ones, which no prediction has, so it is scored as missed."""
     found = text[start:end]
     if not (0 <= start < end <= len(text) and found.strip()) or mention not in (None, found):
-        raise UnusableItem("entity that does not match its offsets")
+        return Span(-1 - abs(start), -1 - abs(end), text_of(kind))
     return Span(end - len(found.lstrip()), start + len(found.rstrip()), text_of(kind))

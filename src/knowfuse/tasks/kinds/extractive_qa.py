@@ -14,7 +14,7 @@ from ...errors import InputError
 from ...knowledge.headed import squeezed
 from ...knowledge.records import CHINESE
 from ..columns import Columns
-from ..items import Item, Split, UnusableItem
+from ..items import Item, Split
 from ..options import TaskOptions
 from ..records import Records, is_list, is_nested, offset_of, text_of, unpacked
 from ..task import Prediction, Run, Task
@@ -57,16 +57,19 @@ class ExtractiveQA(Task):
         return super().fits(records, columns) or (squeezed(columns.label or "") in ("answer", "答案") and are_parts)
 
     @classmethod
+    def offers(cls, label: str, row: Mapping[str, Any], columns: Columns) -> bool:
+        context = text_of(row.get(columns.pair or ""))
+        return bool(re.search(rf"(?<![a-z]){re.escape(label)}(?![a-z])", context, re.IGNORECASE))
+
+    @classmethod
     def read(cls, place: str, row: Mapping[str, Any], columns: Columns) -> Item:
         if not columns.pair:
             raise InputError(f"{place}: extractive_qa needs a context; name its column with --pair_column")
         question, cleaned = cls.read_texts(place, row, columns)
-        if not cleaned:
-            raise UnusableItem("empty context")
         # Offsets count in the context as it was written.
         context = cell if isinstance(cell := row[columns.pair], str) else cleaned
         answers = _answers(unpacked(row.get(columns.label or "")), row.get("answer_start"), context, place)
-        return Item(place, question, context, label=answers)
+        return Item(place, question, context, label=answers, flaw="" if cleaned else "empty context")
 
     @classmethod
     def of(cls, train: Split, options: TaskOptions) -> Task:
@@ -78,11 +81,14 @@ class ExtractiveQA(Task):
             max_empty_windows=options.max_empty_windows,
         )
 
-    def why_skip(self, item: Item, training: bool) -> str | None:
+    def why_skip(self, item: Item) -> str | None:
         """Scoring compares texts, and needs no offset."""
-        return (
-            "answer that is not at its place in the context" if training and item.label and not _taught(item) else None
-        )
+        return "answer that is not at its place in the context" if item.label and not _taught(item) else None
+
+    def are_placeholders(self, labels: Sequence[tuple[Answer, ...]]) -> bool:
+        """No answers at all, or one that stands in no context and is the same for every question."""
+        is_nowhere = all(answer.start < 0 for answer in labels[0])
+        return len(set(labels)) == 1 and is_nowhere and (len(labels) > 1 or (not self.may_abstain and not labels[0]))
 
     def group(self, item: Item) -> str:
         return item.content[1]

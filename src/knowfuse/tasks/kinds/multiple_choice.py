@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...errors import InputError
+from ...knowledge.table import texts_of
 from ..columns import Columns
 from ..items import Item, Split
+from ..missing import label_text
 from ..options import TaskOptions
 from ..records import Records, Rows, is_list, is_nested, text_of, unpacked
 from ..task import Prediction, Task, probabilities
@@ -32,6 +34,11 @@ class MultipleChoice(Task):
     @classmethod
     def fits(cls, records: Records, columns: Columns) -> bool:
         return bool(columns.options)
+
+    @classmethod
+    def offers(cls, label: str, row: Mapping[str, Any], columns: Columns) -> bool:
+        options = (text for name in columns.options for text in texts_of(unpacked(row.get(name))))
+        return label.casefold() in (label_text(option).casefold() for option in options)
 
     @classmethod
     def tidied(cls, records: Records, columns: Columns) -> Rows:
@@ -65,10 +72,9 @@ class MultipleChoice(Task):
         ((count, _),) = Counter(len(row.options) for row in train.rows).most_common(1)
         return cls(list(ascii_uppercase[:count]), train.columns)
 
-    def why_skip(self, item: Item, training: bool) -> str | None:
+    def check_labelled(self, item: Item) -> None:
         if len(item.options) != len(self.labels):
             raise InputError(f"{item.place}: has {len(item.options)} options, and the task {len(self.labels)}")
-        return None
 
     def group(self, item: Item) -> str:
         return "\n".join(item.content[:2])
@@ -86,8 +92,8 @@ class MultipleChoice(Task):
         inputs = encoder.question(item)
         return [inputs if item.label is None else {**inputs, "labels": ascii_uppercase.index(item.label)}]
 
-    def decode(self, item: Item, logits: list[np.ndarray]) -> Prediction:
-        scores, best = probabilities(ascii_uppercase, logits[0]), logits[0].argmax()
+    def decode(self, item: Item, logits: np.ndarray) -> Prediction:
+        scores, best = probabilities(ascii_uppercase, logits), logits.argmax()
         return {"prediction": ascii_uppercase[best], "option": item.options[best], "scores": scores}
 
     @property

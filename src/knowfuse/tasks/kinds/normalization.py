@@ -6,8 +6,9 @@ Shared characters find a text's candidates among the terms. The model reads `tex
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -37,6 +38,7 @@ class Normalization(Task):
     auto_class = "AutoModelForSequenceClassification"
     label_headers = ("normalizedresult", "normalized", "standardterm", "标准词")
     vague_headers = ("terms",)
+    shares_labels = True
     parts = "terms"
 
     num_candidates: int = 0
@@ -53,7 +55,7 @@ class Normalization(Task):
 
     @classmethod
     def of(cls, train: Split, options: TaskOptions) -> Task:
-        listed = read_terms(local_file(options.terms_file)) if options.terms_file else []
+        listed = read_terms(local_file(options.terms_file), options.encoding) if options.terms_file else []
         terms = sorted({*filter(None, map(_term, listed)), *(term for row in train.rows for term in row.label)})
         if len(terms) < 2:
             raise InputError(f"{train.name}: every row has the term {terms[0]!r}")
@@ -84,12 +86,18 @@ class Normalization(Task):
 
     def examples(self, item: Item, encoder: Encoder) -> list[Example]:
         """Training also sees the right terms that are no candidates. Prediction never does."""
-        return _pairs(item, list(dict.fromkeys([*(item.label or ()), *self.candidates(item.text)])), encoder)
+        terms = dict.fromkeys([*(item.label or ()), *self.candidates(item.text)])
+        return [_example(replace(item, pair=term), term, encoder) for term in terms]
 
     def predict(self, items: Sequence[Item], encoder: Encoder, run: Run) -> list[Prediction]:
         candidates = [self.candidates(item.text) for item in items]
-        logits = run([_pairs(item, terms, encoder) for item, terms in zip(items, candidates, strict=True)])
-        return [_chosen(terms, np.array(rows)) for terms, rows in zip(candidates, logits, strict=True)]
+        asked = [
+            [_example(part, term, encoder) for part in encoder.parts(replace(item, pair=term), is_question=False)]
+            for item, terms in zip(items, candidates, strict=True)
+            for term in terms
+        ]
+        logits = (np.mean(parts, axis=0) for parts in run(asked))
+        return [_chosen(terms, np.array(list(islice(logits, len(terms))))) for terms in candidates]
 
     def reference(self, item: Item) -> list[str]:
         return list(item.label)
@@ -100,10 +108,8 @@ def _term(text: str) -> str:
     return text_of(text).strip('" ')
 
 
-def _pairs(item: Item, terms: list[str], encoder: Encoder) -> list[Example]:
-    return [
-        encoder.pair(item.text, term) | ({"labels": int(term in item.label)} if item.label else {}) for term in terms
-    ]
+def _example(item: Item, term: str, encoder: Encoder) -> Example:
+    return encoder.pair(item.text, item.pair) | ({"labels": int(term in item.label)} if item.label else {})
 
 
 def _chosen(terms: list[str], logits: np.ndarray) -> Prediction:

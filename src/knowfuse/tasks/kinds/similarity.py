@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +29,7 @@ class Similarity(Task):
     auto_class = "AutoModelForSequenceClassification"
     label_headers = ("similarity", "similarityscore", "relatedness", "相似度")
     vague_headers = ("score", "分数")
+    shares_labels = True
 
     mean: float = 0.0
     spread: float = 1.0
@@ -60,6 +62,10 @@ class Similarity(Task):
         mean, spread, lowest, highest = (float(figure(scores)) for figure in (np.mean, np.std, np.min, np.max))
         return cls([], train.columns, mean, spread, lowest, highest, is_whole=not (scores % 1).any())
 
+    def are_placeholders(self, labels: Sequence[float]) -> bool:
+        """Nothing correlates with a constant."""
+        return len(labels) > 1 and len(set(labels)) == 1
+
     @property
     def logit_names(self) -> list[str]:
         return ["score"]
@@ -72,8 +78,8 @@ class Similarity(Task):
         inputs = encoder.pair(item.text, item.pair)
         return [inputs if item.label is None else {**inputs, "labels": item.label}]
 
-    def decode(self, item: Item, logits: list[np.ndarray]) -> Prediction:
-        return {"prediction": min(max(logits[0].item(), self.lowest), self.highest)}
+    def decode(self, item: Item, logits: np.ndarray) -> Prediction:
+        return {"prediction": min(max(logits.item(), self.lowest), self.highest)}
 
     @property
     def metric(self) -> str:

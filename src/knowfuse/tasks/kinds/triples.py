@@ -56,9 +56,9 @@ class Triples(Task):
             raise InputError(f"{train.name}: no row has a triple")
         return cls(predicates, train.columns)
 
-    def why_skip(self, item: Item, training: bool) -> str | None:
+    def why_skip(self, item: Item) -> str | None:
         is_there = all(triple.subject in item.text and triple.object in item.text for triple in item.label)
-        return "subject or object that is not in the text" if training and not is_there else None
+        return None if is_there else "subject or object that is not in the text"
 
     def out_of_reach(self, item: Item) -> int:
         return sum(triple.predicate not in self.labels for triple in item.label)

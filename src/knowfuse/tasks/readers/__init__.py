@@ -12,7 +12,7 @@ from ...knowledge.hub_data import Fetched, fetch
 from ...knowledge.readers import format_by_name, format_of, is_path, read_file
 from ...knowledge.readers.files import read_text
 from ...knowledge.readers.frames import read_frame
-from ...knowledge.readers.json_records import json_values
+from ...knowledge.readers.json_records import JsonValues, json_values
 from ...knowledge.table import Table
 from ..options import TaskOptions
 from ..records import Records
@@ -34,31 +34,29 @@ def sources_in(given: Any, config: str | None, split: str) -> Fetched:
     return replace(fetched, sources=[Path(each).expanduser() if is_path(each) else each for each in fetched.sources])
 
 
-def read_records(
-    source: Any, options: TaskOptions, headers: Container[str], known: Sequence[Records], only_texts: bool
-) -> Records:
-    """`headers` tell a header from a first row. A file of only ids and labels takes its questions from `known`.
-
-    With `only_texts`, a .txt file with no tabs is one text per line.
-    """
+def read_records(source: Any, options: TaskOptions, headers: Container[str], known: Sequence[Records]) -> Records:
+    """`headers` tell a header from a first row. A file of only ids and labels takes its questions from `known`."""
     if not isinstance(source, Path):
         return table_records(read_frame(source), options, headers)
-    if source.is_file() and not options.file_format and format_by_name(source) in (None, "csv", "tsv"):
-        lines = read_text(source, options.encoding).replace("\r\n", "\n").replace("\r", "\n").split("\n")
-        for matches, read_lines in _LINE_FORMATS:
-            if matches(lines):
-                return read_lines(source.name, lines)
-        if only_texts and ".txt" in source.name.lower() and not options.delimiter and "\t" not in "".join(lines):
-            rows = [(f"line {number}", {"text": line}) for number, line in enumerate(lines, 1) if line.strip()]
-            return Records(source.name, list(rows))
+    if records := published_lines(source, options):
+        return records
     if format_of(source, options) == "json":
         values = json_values(source, options)
-        if is_answer_key(values):
-            return read_answer_key(source, values, known, options)
-        for matches_json, read in _JSON_FORMATS:
-            if matches_json(values):
-                return read(source.name, values)
-        return json_records(source, values, options, headers)
+        return published_json(source, values, options, known) or json_records(source, values, options, headers)
     if not isinstance(table := read_file(source, options), Table):
         raise InputError(f"{source.name}: expected a table with a row per example")
     return table_records(table, options, headers)
+
+
+def published_lines(path: Path, options: TaskOptions) -> Records | None:
+    """None for a file that is in none of these formats. So for `published_json`."""
+    if path.is_file() and not options.file_format and format_by_name(path) in (None, "csv", "tsv"):
+        lines = read_text(path, options.encoding).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        return next((read(path.name, lines) for matches, read in _LINE_FORMATS if matches(lines)), None)
+    return None
+
+
+def published_json(path: Path, values: JsonValues, options: TaskOptions, known: Sequence[Records]) -> Records | None:
+    if is_answer_key(values):
+        return read_answer_key(path, values, known, options)
+    return next((read(path.name, values) for matches, read in _JSON_FORMATS if matches(values)), None)

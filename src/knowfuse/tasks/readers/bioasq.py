@@ -20,7 +20,8 @@ def read_bioasq(name: str, values: JsonValues) -> Records:
         if not isinstance(question, dict) or not all(isinstance(each, dict) for each in question.get("snippets") or ()):
             raise InputError(f"{name}, {place}: expected an object with a body and a list of snippets")
         if question.get("type") != "yesno":
-            records.skips.add("not a yes/no question", f"{name}, {place}")
+            records.others[place] = "not a yes/no question"
+            records.rows.append((place, {"id": question.get("id"), "question": question.get("body")}))
             continue
         row = {
             "id": question.get("id"),
