@@ -3,6 +3,8 @@
 The test terms occur only in the ontology, which is written beside the task as each term with all its ancestors. To
 keep it quick, both cover only the branches of middling size. For the objectives, terms.csv has each term's branch as
 its type, its definition and its exact synonyms, and corpus.txt has a line of "Term: definition" for each.
+
+It also prints the score to beat: that of looking each test term up in the ontology, with no model.
 """
 
 import csv
@@ -63,3 +65,14 @@ for split, count in TERMS_PER_BRANCH.items():
         [("text", "label"), *((terms.pop(), name) for name, terms in kept.items() for _ in range(count))],
     )
 print(f"Wrote ontology.csv with {len(triples):,} triples, and a task with {len(kept)} branches, to {sys.argv[1]}")
+
+
+def read(name: str) -> list[dict[str, str]]:
+    with Path(sys.argv[1], name).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+classes = {row["label"] for row in read("train.csv")}
+looked_up = {row["head"]: row["tail"] for row in read("ontology.csv") if row["tail"] in classes}
+hits = [looked_up.get(row["text"]) == row["label"] for row in read("test.csv")]
+print(f"A lookup in ontology.csv answers {sum(hits) / len(hits):.1%} of the {len(hits):,} test terms")

@@ -3,11 +3,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-from filelock import FileLock
 
 from knowfuse import Comparison, ComparisonConfig, InputError
 from knowfuse.comparison.jobs import FinetuneJob
 from knowfuse.tasks.trainer import FinetuneTrainer
+from knowfuse.training.locking import LOCK_FILE, locked
 from tests.samples import ATTRIBUTES, CORPUS, STRUCTURES, TRIPLES, write_csv
 from tests.tasks.rows import REVIEWS, ROWS
 
@@ -156,6 +156,12 @@ def test_a_lone_validation_file_is_the_test_set_and_chooses_nothing(compare):
     assert {row.text for row in splits["validation"].rows} < {row["text"] for row in REVIEWS[:50]}
 
 
+@pytest.mark.parametrize("flag", ["test_file", "validation_file"])
+def test_no_arm_is_judged_on_hidden_labels(compare, flag):
+    with pytest.raises(InputError, match="its labels are hidden, so no arm can be judged on it"):
+        compare({flag: [{"text": f"new {at}", "label": -1} for at in range(20)]})
+
+
 def test_finished_checkpoints_are_compared_and_the_results_hold_no_path_or_token(tmp_path, tiny_bert, senses_run):
     task = write_csv(tmp_path / "task.csv", REVIEWS)
     config = ComparisonConfig(
@@ -173,5 +179,5 @@ def test_other_work_in_the_folder_is_left_alone(compare):
     with pytest.raises(InputError, match="already holds other work"):
         compare(output_dir="bert")
     Path("out").mkdir()
-    with FileLock("out/.comparison.lock"), pytest.raises(InputError, match="another comparison is running"):
+    with locked(Path("out", LOCK_FILE), "out"), pytest.raises(InputError, match="another run is writing there"):
         compare().run()

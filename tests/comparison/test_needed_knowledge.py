@@ -9,6 +9,7 @@ import pytest
 
 from knowfuse import Comparison, ComparisonConfig
 from knowfuse.cli import main
+from knowfuse.comparison.verdicts import GAINS
 from tests.commands.running import EXAMPLES
 from tests.samples import CUES, FILLERS
 
@@ -18,7 +19,7 @@ pytestmark = pytest.mark.any_version
 def verdicts(results):
     (setup,) = results["setups"]
     against_backbone = {each["arm"]: each["verdict"] for each in setup["differences"] if each["against"] == "backbone"}
-    return results["verdict"], against_backbone["shuffled"] == "helped"
+    return results["verdict"], against_backbone["shuffled"] in GAINS
 
 
 def test_made_up_knowledge_helps_a_tiny_model_and_shuffled_it_does_not(tiny_bert, tmp_path):
@@ -41,7 +42,15 @@ def test_made_up_knowledge_helps_a_tiny_model_and_shuffled_it_does_not(tiny_bert
     }
     config = ComparisonConfig(str(tmp_path), "long_answer", ["shuffled"], infuse_once=True)
     results = Comparison(config, settings).run()
-    assert verdicts(results) == ("helped", False), [arm["test"] for arm in results["setups"][0]["arms"]]
+    assert verdicts(results) == ("better checkpoint", False), [arm["test"] for arm in results["setups"][0]["arms"]]
+
+
+def test_a_lookup_answers_all_of_the_ontologys_task_and_the_docs_say_so(tmp_path):
+    script = [sys.executable, EXAMPLES / "hpo_branches.py", tmp_path]
+    assert "answers 100.0% of the 840 test terms" in subprocess.check_output(script, text=True)
+    assert "| a lookup in `ontology.csv`, with no model | 100.0 |" in (
+        EXAMPLES.parent / "docs/comparison.md"
+    ).read_text("utf-8")
 
 
 @pytest.mark.long

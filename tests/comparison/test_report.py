@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import sys
 
@@ -55,6 +56,13 @@ def test_the_page_alone_shows_the_verdict_the_figures_and_the_plots_in_a_browser
     assert [each.get_property("naturalWidth") > 500 for each in browser.find_elements(By.TAG_NAME, "img")] == [True] * 3
     assert browser.execute_script("return document.documentElement.scrollWidth <= window.innerWidth")
     assert browser.get_log("browser") == []
+
+
+@pytest.mark.parametrize("name", ["report.html", "report.md"])
+def test_after_one_infusion_the_report_is_about_the_checkpoint(folder, name):
+    text = (folder / name).read_text(encoding="utf-8").partition("</style>")
+    assert "Is this checkpoint better than its backbone?" in text[0]
+    assert not re.search("knowledge help|helped|hurt", text[2] or text[0])
 
 
 def test_in_markdown_the_users_text_stays_text_and_each_plot_is_there(folder):

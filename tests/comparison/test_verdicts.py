@@ -2,15 +2,22 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from knowfuse import metrics
+from knowfuse import ComparisonConfig, metrics
+from knowfuse.comparison.arms import Arm, arms_of
 from knowfuse.comparison.statistics import Estimate, Resampler, Scores, holm
 from knowfuse.comparison.verdicts import Difference, Judgement, judge
 from knowfuse.comparison.wording import explain
+from knowfuse.hub.compared import ONE_CHECKPOINT
 
 pytestmark = pytest.mark.any_version
 
 ROWS = 200
 MEAN_OF_HITS = metrics.load("squad")
+TWO = [Arm("a", ""), Arm("b", "")]
+
+
+def arms_with(arms, **config):
+    return arms_of(ComparisonConfig("unused", "long_answer", arms, **config))
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +47,9 @@ def test_equal_arms_are_said_to_have_helped_in_at_most_one_of_twenty(resampler, 
     random = np.random.default_rng(0)
 
     def compare():
-        return judge([simulated(random, resampler, {"a": 0, "b": 0}, seeds, seed_noise, row_luck)], (), 0.05)[0].verdict
+        return judge([simulated(random, resampler, {"a": 0, "b": 0}, seeds, seed_noise, row_luck)], TWO, 0.05)[
+            0
+        ].verdict
 
     assert share_of("helped", 400, compare) <= 0.05
 
@@ -60,7 +69,7 @@ def test_a_sweep_over_equal_arms_finds_a_winner_no_more_often(resampler):
 
     def compare():
         backbone, *others = simulated(random, resampler, dict.fromkeys(range(11), 0), 3).values()
-        return "helped" in [each.verdict for each in judge([{"a": backbone, "b": b} for b in others], (), 0.05)]
+        return "helped" in [each.verdict for each in judge([{"a": backbone, "b": b} for b in others], TWO, 0.05)]
 
     assert share_of(True, 200, compare) <= 0.05
 
@@ -77,9 +86,59 @@ def test_a_real_difference_is_found_and_one_that_a_control_shares_is_not_the_kno
     resampler, infused, shuffled, verdict, words
 ):
     random, gains = np.random.default_rng(0), {"backbone": 0, "infused": infused, "shuffled": shuffled}
-    judgements = [judge([simulated(random, resampler, gains)], ["shuffled"], 0.05)[0] for _ in range(40)]
+    judgements = [judge([simulated(random, resampler, gains)], arms_with(["shuffled"]), 0.05)[0] for _ in range(40)]
     right = [each for each in judgements if each.verdict == verdict and words in explain(each, "accuracy", 0.05)]
     assert len(right) >= 36
+
+
+def with_useless_knowledge(random, resampler, arms, seeds):
+    """Each infusion is off by 1.5 points, and each fine-tuning by 0.5. In the long run all arms are equal."""
+    draws, scores = random.random(resampler.count), {}
+    for arm in arms:
+        infusions = 0 if arm.name == "backbone" else random.normal(0, 0.015, 1 if arm.is_one_checkpoint else seeds)
+        hits = draws < (0.75 + infusions + random.normal(0, 0.005, seeds))[:, None]
+        scores[arm.name] = Scores(hits.mean(1), hits.astype(float) @ resampler.draws / resampler.count, resampler.count)
+    return scores
+
+
+def verdicts_on_useless_knowledge(arms, seeds, times):
+    """The judgements, and the shares of them that say anything of the knowledge, and of a checkpoint."""
+    random, resampler = np.random.default_rng(0), Resampler(range(1000))
+    judgements = [judge([with_useless_knowledge(random, resampler, arms, seeds)], arms, 0.05)[0] for _ in range(times)]
+    said = [{each.verdict, *(difference.verdict for difference in each.differences)} for each in judgements]
+    kinds = ({"helped", "hurt"}, {"better checkpoint", "worse checkpoint"})
+    return judgements, *(np.mean([bool(each & kind) for each in said]) for kind in kinds)
+
+
+@pytest.mark.parametrize(("arms", "seeds", "times"), [(["infused"], 3, 2000), (None, 5, 1000)])
+def test_knowledge_with_no_effect_is_said_to_have_one_in_at_most_one_of_twenty(arms, seeds, times):
+    _, of_knowledge, of_checkpoints = verdicts_on_useless_knowledge(arms_with(arms), seeds, times)
+    assert 0 < of_knowledge <= 0.05
+    assert of_checkpoints == 0
+
+
+@pytest.mark.parametrize(
+    "arms",
+    [
+        arms_with(["infused"], infuse_once=True),
+        arms_with(None, infuse_once=True),
+        arms_of(ComparisonConfig("unused", checkpoints=["finished"])),
+    ],
+    ids=["infused once", "with controls", "a finished checkpoint"],
+)
+def test_one_checkpoint_often_differs_by_luck_and_nothing_is_said_of_its_knowledge(arms):
+    judgements, of_knowledge, of_checkpoints = verdicts_on_useless_knowledge(arms, 5, 100)
+    assert of_knowledge == 0
+    assert of_checkpoints > 0.15
+    for explanation in (explain(each, "accuracy", 0.05) for each in judgements[:20]):
+        assert explanation.endswith(ONE_CHECKPOINT)
+        assert "knowledge" not in explanation.removesuffix(ONE_CHECKPOINT)
+
+
+def test_a_finished_checkpoint_beside_an_infused_arm_is_judged_as_a_checkpoint():
+    scores = {"backbone": constant_rows(0.5, 0.5), "infused": constant_rows(0.9, 0.9), "old": constant_rows(0.1, 0.1)}
+    (judgement,) = judge([scores], arms_with(["infused"], checkpoints=["old"]), 0.05)
+    assert [each.verdict for each in judgement.differences] == ["helped", "worse checkpoint"]
 
 
 def constant_rows(*by_seed, groups=100):
@@ -124,7 +183,7 @@ def test_the_seeds_that_would_tell_are_those_of_a_power_table():
     ],
 )
 def test_cannot_tell_says_what_would(backbone, infused, words):
-    (judgement,) = judge([{"backbone": backbone, "infused": infused}], (), 0.05)
+    (judgement,) = judge([{"backbone": backbone, "infused": infused}], arms_with(["infused"]), 0.05)
     assert judgement.verdict == "cannot tell" and words in explain(judgement, "accuracy", 0.05)
 
 

@@ -8,6 +8,8 @@ from huggingface_hub import ModelCard
 
 import knowfuse
 from knowfuse.hub.card import write_card
+from knowfuse.hub.compared import read_comparison
+from knowfuse.hub.saved import Saved
 from tests.hub.cards import results_of, shown_texts, snippet_of, tokens_of
 from tests.samples import ATTRIBUTES, write_csv
 from tests.tasks.rows import REVIEWS, ROWS
@@ -131,14 +133,35 @@ def test_publishing_attaches_only_a_comparison_that_is_about_the_model(user, hub
         folder = request.getfixturevalue(run).args.output_dir
         return user.knowfuse("publish", folder, "user/compared", "--comparison", compared)
 
-    for run, relation in {
-        "attributes_run": "itself was not compared",
-        "senses_run": "belongs to",
-    }.items():
+    # Each arm was infused once, so its score is not that of another infusion.
+    for run, relation, figures in [
+        ("attributes_run", "says nothing about this one", 1),
+        ("senses_run", "belongs to", 2),
+    ]:
         publish(run).ok()
         card = hub.model("user/compared").files["README.md"].decode()
-        assert (relation in card, "No comparison" in card, len(results_of(card))) == (True, False, 2)
+        assert (relation in card, "No comparison" in card, len(results_of(card))) == (True, False, figures)
     assert "is about neither" in publish("graph_run").error
+
+
+@pytest.mark.parametrize(("old", "new"), [("helped", "Better checkpoint"), ("hurt", "Worse checkpoint")])
+def test_a_verdict_of_format_1_after_one_infusion_is_about_the_checkpoint(compared, tmp_path, old, new):
+    folder = Path(shutil.copytree(compared, tmp_path / "compared"))
+    stored = json.loads((Path(__file__).parents[1] / "stored/format-1/comparison.json").read_bytes())
+    model = next(folder.glob("infusions/infused-*"))
+    (setup,) = stored["setups"]
+    setup["arms"][1]["runs"][0]["infusion"]["folder"] = model.relative_to(folder).as_posix()
+    setup |= {"verdict": old, "explanation": "It may be the knowledge's doing."}
+
+    def card(infuse_once):
+        (folder / "comparison.json").write_text(json.dumps(stored | {"infuse_once": infuse_once}))
+        write_card(model, read_comparison(folder, Saved(model)))
+        return "\n".join(shown_texts(card_in(model)))
+
+    assert f"{old.capitalize()}. It may be the knowledge's doing." in card(infuse_once=False)
+    once = card(infuse_once=True)
+    assert f"{new}. The checkpoint of the arm 'infused' differs from the backbone by +0.0 points" in once
+    assert old.capitalize() not in once and "knowledge's doing" not in once
 
 
 def test_a_control_says_so_and_cannot_take_the_infused_arms_score(make_trainer, compared):

@@ -86,6 +86,10 @@ def _print_plan(comparison: Comparison) -> None:
     seeds = ", ".join(map(str, comparison.config.all_seeds))
     say(f"Arms: {', '.join(arm.name for arm in comparison.arms)}. Seeds: {seeds}.{setups}")
     say(f"{finished} of {len(runs)} runs are finished. Infusions left: {len(pending) - len(runs) + finished}.")
+    for name, commit in comparison.revisions.items():
+        say(f"The {name} stays at commit {commit[:7]}.")
+    if comparison.arms[1].is_one_checkpoint:
+        say("Every seed starts from one checkpoint, so the verdict will be about it, and not about its knowledge.")
     if len(comparison.config.all_seeds) == 1:
         say("One seed gives scores and no verdict. --seeds takes the seeds themselves, such as 1 2 3.")
 

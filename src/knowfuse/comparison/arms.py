@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..errors import InputError
@@ -24,6 +24,12 @@ class Arm:
     finetune: Mapping[str, Any] = field(default_factory=dict)
     is_control: bool = False
     checkpoint: str | None = None
+    infused_once: bool = False
+
+    @property
+    def is_one_checkpoint(self) -> bool:
+        """Then what the arm scores is a fact about that checkpoint, and none about its knowledge."""
+        return self.infused_once or self.checkpoint is not None
 
 
 def arms_of(config: ComparisonConfig) -> list[Arm]:
@@ -43,6 +49,7 @@ def arms_of(config: ComparisonConfig) -> list[Arm]:
     if unknown := sorted(set(config.arms or ()) - {arm.name for arm in arms}):
         raise InputError(f"--arms: {unknown[0]!r} is not one of {', '.join(arm.name for arm in arms)}")
     arms = [arm for arm in arms if not (arm.is_control and config.arms) or arm.name in (config.arms or ())]
+    arms = [replace(arm, infused_once=config.infuse_once and arm.infuse is not None) for arm in arms]
     for checkpoint in config.checkpoints or ():
         name, taken = public_name(checkpoint), {arm.name for arm in arms}
         name = next(each for each in (name, *(f"{name} ({at})" for at in range(2, len(arms) + 2))) if each not in taken)

@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any
 
 import torch.distributed
-from filelock import FileLock, Timeout
 
 from ..errors import InputError
 from ..figures import duration
 from ..hub.card import write_card
 from ..hub.compared import part_about
 from ..hub.saved import CONFIG_FILE, Saved
+from ..hub_cache import pinned
+from ..training.locking import LOCK_FILE, locked
 from ..training.output import COMPARISON_FILE, check_output_dir, write_json
 from .arms import arms_of
 from .config import ComparisonConfig
@@ -25,11 +26,12 @@ from .jobs import Job
 from .planning import Planner
 from .report import write_reports
 from .results import results_of
+from .revisions import check_processes_agree, record_revisions, recorded_revisions
 from .setups import setups_of
 
 logger = logging.getLogger(__name__)
 
-MARKER_FILE, LOCK_FILE = ".comparison", ".comparison.lock"
+MARKER_FILE = ".comparison"
 
 
 class Comparison:
@@ -60,7 +62,10 @@ class Comparison:
         if not ((self.folder / MARKER_FILE).exists() or (self.folder / COMPARISON_FILE).exists()):
             check_output_dir(self.folder)
         planner = Planner(config, self.arms)
-        self.plans = [planner.plan(setup) for setup in setups_of(config.method, settings, sweep or {}, variants or {})]
+        setups = setups_of(config.method, settings, sweep or {}, variants or {})
+        self.revisions = recorded_revisions(self.folder)
+        with pinned(self.revisions):
+            self.plans = [planner.plan(setup) for setup in setups]
 
     @property
     def is_main_process(self) -> bool:
@@ -79,15 +84,17 @@ class Comparison:
     @cached_property
     def forecast(self) -> dict[Job, float]:
         """The seconds that each job which is left should take."""
-        return forecast(self.plans, self.pending(), self.folder)
+        with pinned(self.revisions):
+            return forecast(self.plans, self.pending(), self.folder)
 
     def run(self) -> dict[str, Any]:
         """Run what is left, and write the reports. Returns `comparison.json`."""
         expected = self.forecast
-        with self._holding_the_folder():
+        with self._holding_the_folder(), pinned(self.revisions):
             self._work_through({job: expected.get(job, 0.0) for job in self.pending()})
-            results = results_of(self.config, self.arms, self.plans)
+            results = results_of(self.config, self.arms, self.plans, self.revisions)
             if self.is_main_process:
+                record_revisions(self.folder, self.revisions)
                 write_json(self.folder / COMPARISON_FILE, results)
                 write_reports(results, self.folder)
                 self._add_to_cards(results)
@@ -106,7 +113,9 @@ class Comparison:
             logger.info(f"[{at + 1}/{len(jobs)}] {job.stage.capitalize()}: {job.label}. About {duration(left)} left.")
             started = time.perf_counter()
             _wait_for_everyone()
+            check_processes_agree(self.revisions)
             if self.is_main_process:
+                record_revisions(self.folder, self.revisions)
                 job.clear()
             _wait_for_everyone()
             try:
@@ -125,13 +134,8 @@ class Comparison:
         if not self.is_main_process:
             yield
             return
-        self.folder.mkdir(parents=True, exist_ok=True)
-        (self.folder / MARKER_FILE).touch()
-        try:
-            lock = FileLock(self.folder / LOCK_FILE).acquire(blocking=False)
-        except Timeout as error:
-            raise InputError(f"{self.folder}: another comparison is running there") from error
-        with lock:
+        with locked(self.folder / LOCK_FILE, self.folder):
+            (self.folder / MARKER_FILE).touch()
             yield
 
 

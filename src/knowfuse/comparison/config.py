@@ -18,7 +18,9 @@ class ComparisonConfig(Checked):
     )
     checkpoints: list[str] | None = setting(None, "Finished models to compare too, each as an arm.")
     seeds: list[int] | None = setting(None, f"Default: {' '.join(map(str, DEFAULT_SEEDS))}.")
-    infuse_once: bool = setting(False, "Infuse with the first seed only. The verdict is then about that one model.")
+    infuse_once: bool = setting(
+        False, "Infuse with the first seed only. The verdict is then about that checkpoint alone."
+    )
     test_fraction: float = setting(0.2, "With only --train_file, this share of it is the test set.")
     alpha: float = setting(0.05, "The chance of a false verdict that is allowed, over all tests together.")
     keep_models: bool = setting(False, "Save each fine-tuned model too.")

@@ -71,7 +71,7 @@ class Planner:
     def _finetuning(
         self, setup: Setup, arm: Arm, seed: int, training: Mapping[str, Any], data: TaskData, data_digest: str
     ) -> FinetuneJob:
-        infusion_seed = self.config.all_seeds[0] if self.config.infuse_once else seed
+        infusion_seed = self.config.all_seeds[0] if arm.infused_once else seed
         infusion = None if arm.infuse is None else self._infusion(setup, arm, infusion_seed)
         model = str(infusion.folder) if infusion else arm.checkpoint or setup.model
         settings, keep = {**training, **arm.finetune, "seed": seed}, self.config.keep_models
@@ -109,9 +109,14 @@ class Planner:
         if test_file is None:
             validation_file, test_file = None, with_split(validation_file, "validation")
         data = TaskData.load(train_file, validation_file, test_file, **options)
-        return (
-            data if "test" in data.splits else data.with_split_off("test", self.config.test_fraction, TEST_SPLIT_SEED)
-        )
+        if "test" not in data.splits:
+            return data.with_split_off("test", self.config.test_fraction, TEST_SPLIT_SEED)
+        if data.splits["test"].hidden_labels:
+            raise InputError(
+                f"{data.splits['test'].name}: its labels are hidden, so no arm can be judged on it; leave it out, "
+                "and --validation_file or a share of --train_file is the test set"
+            )
+        return data
 
     def _once(self, load: Callable[..., Any], *sources: Any, **options: Any) -> tuple[Any, str]:
         """What `load` gives, and its digest."""

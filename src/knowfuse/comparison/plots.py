@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from ..charts import drawing, shortened
-from .verdicts import CANNOT_TELL, HELPED, HURT
+from ..hub.compared import CANNOT_TELL
+from .verdicts import GAINS, LOSSES
 
-_VERDICT_COLOURS = {HELPED: "#009E73", HURT: "#D55E00", CANNOT_TELL: "#666666"}
+_VERDICT_COLOURS = {**dict.fromkeys(GAINS, "#009E73"), **dict.fromkeys(LOSSES, "#D55E00"), CANNOT_TELL: "#666666"}
 _ARM_COLOURS = ("#444444", "#0072B2", "#E69F00", "#CC79A7", "#56B4E9", "#009E73", "#D55E00")
 
 

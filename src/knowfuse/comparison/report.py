@@ -16,7 +16,14 @@ from .plots import draw_setup, draw_setups
 from .tables import arms_table, costs_table, differences_table, settings_table, setups_table
 
 MARKDOWN_FILE, HTML_FILE, PLOTS_FOLDER = "report.md", "report.html", "plots"
-TITLE = "Did the knowledge help?"
+# By what the verdict is about.
+TITLES = {"knowledge": "Did the knowledge help?", "checkpoint": "Is this checkpoint better than its backbone?"}
+_RULES = {
+    "knowledge": "The knowledge helped if it beats the backbone and every control, and hurt if it loses to the "
+    "backbone.",
+    "checkpoint": "A checkpoint is better if it beats the backbone and every control, and worse if it loses to the "
+    "backbone. To judge the knowledge, give --method and leave out --infuse_once, so that each seed infuses anew.",
+}
 
 # Its kind, and what it shows: a heading, verdict, text, table or plot.
 Block = tuple[str, Any]
@@ -28,10 +35,11 @@ def write_reports(results: dict[str, Any], folder: Path) -> None:
     for earlier in plots.glob("setup*.svg"):
         earlier.unlink()
     blocks = list(_blocks(results, plots))
-    (folder / MARKDOWN_FILE).write_text("\n\n".join([f"# {TITLE}", *map(_markdown, blocks)]) + "\n", encoding="utf-8")
+    title = TITLES[results["about"]]
+    (folder / MARKDOWN_FILE).write_text("\n\n".join([f"# {title}", *map(_markdown, blocks)]) + "\n", encoding="utf-8")
     pages = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
     pages.filters["embedded"] = lambda path: f"data:image/svg+xml;base64,{base64.b64encode(path.read_bytes()).decode()}"
-    page = pages.get_template("report.html.jinja").render(title=TITLE, verdict=results["verdict"], blocks=blocks)
+    page = pages.get_template("report.html.jinja").render(title=title, verdict=results["verdict"], blocks=blocks)
     (folder / HTML_FILE).write_text(page, encoding="utf-8")
 
 
@@ -57,7 +65,8 @@ def _blocks(results: dict[str, Any], plots: Path) -> Iterator[Block]:
     yield from (("text", paragraph) for paragraph in _method(results))
     yield "heading", "Settings"
     shared = {name: value for name, value in setups[0]["settings"].items() if name not in setups[0]["varied"]}
-    yield "table", settings_table({"method": results["method"] or "-", **shared, **results["environment"]})
+    commits = {f"commit of the {name}": commit for name, commit in results["revisions"].items()}
+    yield "table", settings_table({"method": results["method"] or "-", **shared, **commits, **results["environment"]})
 
 
 def _about_the_task(setup: dict[str, Any], seeds: int) -> str:
@@ -67,6 +76,8 @@ def _about_the_task(setup: dict[str, Any], seeds: int) -> str:
         *(f"{name.capitalize()}: {split['used']:,} rows of {split['name']}." for name, split in data.items()),
         *(f"Not scored: {count:,} ({reason})." for reason, count in data["test"]["skipped"].items()),
     ]
+    if missed := data["test"].get("out_of_reach"):
+        sentences.append(f"Scored as missed, since training lacks them: {missed:,} of the test set's labels.")
     if setup["majority"] is not None:
         sentences.append(f"Always giving the most common label scores {points(setup['majority'])}.")
     if setup["match_rate"] is not None:
@@ -86,8 +97,7 @@ def _method(results: dict[str, Any]) -> Iterator[str]:
     )
     yield (
         f"The p-values are corrected for all {results['tests']} tests by Holm's method; the intervals are not. A "
-        f"difference counts if its corrected p is under {results['alpha']:g}. The knowledge helped if it beats the "
-        "backbone and every control, and hurt if it loses to the backbone."
+        f"difference counts if its corrected p is under {results['alpha']:g}. {_RULES[results['about']]}"
     )
 
 

@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from .. import metrics
+from ..hub.compared import CANNOT_TELL
 from ..tasks.trainer import predictions_file
 from ..training.formats import VERSIONS
 from ..training.loading import model_digest, public_name
@@ -18,13 +19,15 @@ from .jobs import FinetuneJob
 from .planning import Plan
 from .setups import published
 from .statistics import Estimate, Resampler, Scores
-from .verdicts import CANNOT_TELL, Judgement, judge
-from .wording import ONE_INFUSION, explain, summarize
+from .verdicts import Judgement, judge
+from .wording import explain, summarize
 
 
-def results_of(config: ComparisonConfig, arms: list[Arm], plans: Sequence[Plan]) -> dict[str, Any]:
+def results_of(
+    config: ComparisonConfig, arms: list[Arm], plans: Sequence[Plan], revisions: dict[str, str]
+) -> dict[str, Any]:
     scores = [_test_scores(plan) for plan in plans]
-    judgements = judge(scores, [arm.name for arm in arms if arm.is_control], config.alpha)
+    judgements = judge(scores, arms, config.alpha)
     setups = [_setup(*each, arms, config) for each in zip(plans, scores, judgements, strict=True)]
     chosen = None
     if len({(plan.score, *plan.data.splits["test"].rows) for plan in plans}) == 1:
@@ -33,11 +36,13 @@ def results_of(config: ComparisonConfig, arms: list[Arm], plans: Sequence[Plan])
     return {
         "format_version": VERSIONS[COMPARISON_FILE],
         "verdict": verdicts.pop() if len(verdicts) == 1 else CANNOT_TELL,
-        "explanation": summarize(setups, chosen),
+        "explanation": summarize(setups, chosen, arms[1].is_one_checkpoint),
+        "about": "checkpoint" if arms[1].is_one_checkpoint else "knowledge",
         "chosen_setup": chosen["name"] if chosen else None,
         "method": config.method,
         "seeds": config.all_seeds,
         "infuse_once": config.infuse_once,
+        "revisions": revisions,
         "alpha": config.alpha,
         "tests": sum(each.corrected_p is not None for judgement in judgements for each in judgement.differences),
         "setups": setups,
@@ -64,12 +69,11 @@ def _setup(
     seeds, times = judgement.would_tell or (None, None)
     title, first_run = plan.data.task.title_of(plan.score), outcomes[arms[0].name][0]
     majority = first_run.get(f"test_majority_{plan.score}")
-    caveat = f" {ONE_INFUSION}" if config.infuse_once and config.method else ""
     has_learned = max(each.by_seed.mean() for each in scores.values()) > (majority or 0) + 1e-9
     return {
         "name": plan.setup.name,
         "verdict": judgement.verdict if has_learned else CANNOT_TELL,
-        "explanation": explain(judgement, title, config.alpha, has_learned) + caveat,
+        "explanation": explain(judgement, title, config.alpha, has_learned),
         "more_seeds": seeds and seeds - len(config.all_seeds),
         "times_the_test_rows": times,
         "backbone": public_name(plan.setup.model),

@@ -13,12 +13,14 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.stats import t as student
+from scipy.optimize import brentq
+from scipy.special import stdtrit
 
 RESAMPLES = 1000
 FEWEST_GROUPS = 10
 POWER = 0.8
 MOST_SEEDS = 1000
+SMALLEST_P = 1e-12
 
 
 @dataclass
@@ -79,17 +81,23 @@ class Estimate:
     def error(self) -> float:
         return math.sqrt(self.seed_variance / self.seeds + self.row_variance)
 
-    @property
-    def degrees_of_freedom(self) -> float:
-        """By Welch and Satterthwaite."""
-        parts = (self.seed_variance / self.seeds) ** 2 / (self.seeds - 1) + self.row_variance**2 / (self.groups - 1)
-        return self.error**4 / parts if parts else self.seeds - 1
+    def reach(self, tail: float) -> float:
+        """How far above its true value the mean falls with the chance `tail`.
+
+        By Cochran and Cox: each part of the variance brings its own t. With Satterthwaite's degrees of freedom, a few
+        seeds that agree by luck also count as many, and 7% of equal arms differ at the level of 5%.
+        """
+        if not self.error:
+            return 0.0
+        by_seeds = self.seed_variance / self.seeds * -stdtrit(self.seeds - 1, tail)
+        by_rows = self.row_variance * -stdtrit(self.groups - 1, tail)
+        return float(by_seeds + by_rows) / self.error
 
     def interval(self, alpha: float, lowest: float = -1.0) -> list[float] | None:
         """Cut to what a score can be, which matters with few seeds."""
         if not self.is_testable:
             return None
-        reach = float(student.ppf(1 - alpha / 2, self.degrees_of_freedom)) * self.error
+        reach = self.reach(alpha / 2)
         return [min(self.mean, max(lowest, self.mean - reach)), max(self.mean, min(1.0, self.mean + reach))]
 
     @property
@@ -97,9 +105,11 @@ class Estimate:
         """Two-sided, against a mean of 0."""
         if not self.is_testable:
             return None
-        if self.error < 1e-12:
-            return float(abs(self.mean) < 1e-12)
-        return float(2 * student.sf(abs(self.mean) / self.error, self.degrees_of_freedom))
+        if abs(self.mean) < 1e-12:
+            return 1.0
+        if abs(self.mean) >= self.reach(SMALLEST_P / 2):
+            return SMALLEST_P
+        return math.exp(brentq(lambda log_p: self.reach(math.exp(log_p) / 2) - abs(self.mean), math.log(SMALLEST_P), 0))
 
     def would_tell(self, alpha: float) -> tuple[int, int] | None:
         """The seeds in all, and how many times the test rows, that would show a difference as large as this one.
@@ -114,8 +124,7 @@ class Estimate:
 
     def _tells(self, seeds: int, alpha: float) -> bool:
         then = replace(self, seeds=seeds)
-        needed = student.ppf([1 - alpha / 2, POWER], then.degrees_of_freedom).sum()
-        return bool(abs(self.mean) > needed * then.error)
+        return abs(self.mean) > then.reach(alpha / 2) + then.reach(1 - POWER)
 
 
 def _seed_counts(now: int, times: int) -> list[int]:

@@ -7,26 +7,32 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..figures import points, span
+from ..hub.compared import CANNOT_TELL, FOR_A_CHECKPOINT, HELPED, HURT, ONE_CHECKPOINT
 from .arms import BACKBONE, INFUSED
 from .statistics import FEWEST_GROUPS
-from .verdicts import CANNOT_TELL, HELPED, HURT, Difference, Judgement
-
-ONE_INFUSION = "Each arm was infused only once, so another infusion may differ."
+from .verdicts import GAINS, LOSSES, Difference, Judgement
 
 
 def explain(judgement: Judgement, score: str, alpha: float, has_learned: bool = True) -> str:
     """A few sentences on one setup. `has_learned` is whether any arm beats a constant answer."""
+    finding = _finding(judgement, score, alpha, has_learned)
+    return f"{finding} {ONE_CHECKPOINT}" if judgement.differences[0].of_checkpoint else finding
+
+
+def _finding(judgement: Judgement, score: str, alpha: float, has_learned: bool) -> str:
     first, deciding = judgement.differences[0], judgement.deciding
-    subject = "The infused model" if first.arm == INFUSED else first.arm
+    subject = first.arm
+    if first.arm == INFUSED:
+        subject = "The infused checkpoint" if first.of_checkpoint else "The infused model"
     opening = f"{subject} {_against(first, alpha)}, by {score}."
     controls = [each.against for each in judgement.differences[1:] if each.arm == first.arm]
     if not has_learned:
         return f"{opening} No arm does better than a constant answer: fine-tune for longer, or at another rate."
-    if judgement.verdict == HELPED:
+    if judgement.verdict in GAINS:
         if not controls:
-            return f"{opening} No control was run, so the gain may come from the extra training and not the knowledge."
+            return f"{opening} No control was run, so the gain may come from any further training."
         return f"{opening} It also beats each control: {', '.join(controls)}."
-    if judgement.verdict == HURT:
+    if judgement.verdict in LOSSES:
         return f"{opening} That is more than chance explains."
     if first.estimate.seeds == 1:
         return f"{opening} One seed cannot show how much of that is chance: give --seeds three or more."
@@ -34,8 +40,9 @@ def explain(judgement: Judgement, score: str, alpha: float, has_learned: bool = 
         return f"{opening} The test set has under {FEWEST_GROUPS} independent rows, so no number of seeds would tell."
     is_alone_sure = (first.estimate.p_value or 0) < alpha
     chance = "Among this many tests, chance could explain that" if is_alone_sure else "Chance could explain that"
-    if first.verdict == HELPED:
-        doubt = f"That is more than chance, but it {_against(deciding, alpha)}, so it may not be the knowledge's doing."
+    if first.verdict in GAINS:
+        conclusion = "" if first.of_checkpoint else ", so it may not be the knowledge's doing"
+        doubt = f"That is more than chance, but it {_against(deciding, alpha)}{conclusion}."
     elif deciding is first:
         doubt = f"{chance}."
     else:
@@ -43,14 +50,13 @@ def explain(judgement: Judgement, score: str, alpha: float, has_learned: bool = 
     return " ".join(filter(None, [opening, doubt, _what_would_tell(judgement)]))
 
 
-def summarize(setups: Sequence[dict[str, Any]], chosen: dict[str, Any] | None) -> str:
+def summarize(setups: Sequence[dict[str, Any]], chosen: dict[str, Any] | None, of_checkpoint: bool) -> str:
     """A few sentences on the whole comparison."""
     if len(setups) == 1:
         return setups[0]["explanation"]
     counts = Counter(setup["verdict"] for setup in setups)
-    tally = f"Of the {len(setups)} setups: " + ", ".join(
-        f"{each} {counts[each]}" for each in (HELPED, HURT, CANNOT_TELL)
-    )
+    verdicts = [*(FOR_A_CHECKPOINT.values() if of_checkpoint else (HELPED, HURT)), CANNOT_TELL]
+    tally = f"Of the {len(setups)} setups: " + ", ".join(f"{each} {counts[each]}" for each in verdicts)
     if chosen:
         return f"Validation chose the setup '{chosen['name']}'. {chosen['explanation']} {tally}."
     return f"The setups differ in their task, so each has its own verdict. {tally}."

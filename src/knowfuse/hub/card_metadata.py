@@ -8,9 +8,11 @@ from typing import Any
 
 from huggingface_hub import EvalResult, ModelCardData
 
-from .card_tables import SPLITS, source_of, title_of, titled_scores
+from ..figures import BEFORE_HELD_OUT
+from ..training.results import scored_splits
+from .card_tables import source_of, title_of, titled_scores
 from .compared import Compared
-from .saved import Saved
+from .saved import SENTENCE_TAG, Saved
 
 # Triples and normalization need knowfuse to read their logits, so they name none of the Hub's tasks.
 _HUB_TASKS = {
@@ -35,7 +37,11 @@ def metadata_of(
         base_model=_base_model(saved),
         language=next((method["language"] for method in methods if "language" in method), None),
         datasets=list(dict.fromkeys(each["id"] for holder in holders for each in holder["datasets"])) or None,
-        tags=["knowfuse", *(each["method"].replace("_", "-") for each in saved.infusions)],
+        tags=[
+            "knowfuse",
+            *(each["method"].replace("_", "-") for each in saved.infusions),
+            *([SENTENCE_TAG] if saved.has_sentence_modules else []),
+        ],
         model_name=title if results else None,
         eval_results=results or None,
     ).to_dict()
@@ -51,17 +57,22 @@ def _base_model(saved: Saved) -> str | None:
 def _probed(saved: Saved) -> Iterator[EvalResult]:
     if (probe := saved.report.get("probe", {})).get("n"):
         held_out = {"name": "held-out knowledge", "datasets": []}
-        yield _result(None, held_out, None, probe["metric"], title_of(probe["metric"]), probe["after"])
+        name = title_of(probe["metric"])
+        if probe.get("model") == BEFORE_HELD_OUT:
+            name += ", before the held-out knowledge was learned"
+        yield _result(None, held_out, None, probe["metric"], name, probe["after"])
 
 
 def _scored(results: Mapping[str, Any]) -> Iterator[EvalResult]:
-    for name, prefix in SPLITS.items():
-        for score, title in titled_scores(results) if name in results.get("data", ()) else ():
+    for name, prefix in scored_splits(results).items():
+        for score, title in titled_scores(results):
             value = results[f"{prefix}_{score}"]
             yield _result(results["task"], results["data"][name], name, score, f"{name} {title}", value)
 
 
 def _compared(compared: Compared) -> Iterator[EvalResult]:
+    if compared.is_of_another_checkpoint:
+        return
     for setup in compared.setups:
         mean = next(arm["test"]["mean"] for arm in setup["arms"] if arm["name"] == compared.arm)
         name = f"{setup['score_title']} after fine-tuning, mean of {len(compared.results['seeds'])} seeds"

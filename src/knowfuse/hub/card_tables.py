@@ -7,11 +7,11 @@ from typing import Any
 
 from ..figures import duration, measured_model, points, probe_table, probe_verdict, span
 from ..markdown import markdown_table
+from ..training.results import scored_splits
 from .compared import Compared
 from .saved import Saved
 
 FILES_NAMED, LABELS_NAMED = 5, 30
-SPLITS = {"validation": "eval", "test": "test"}
 NOT_STATED = "not stated"
 
 
@@ -49,16 +49,19 @@ def about_the_task(saved: Saved) -> str:
     sentences = [f"It reads {' and '.join(map(repr, inputs))}."]
     if labels and saved.task["kind"] in ("classification", "entities", "triples"):
         sentences.append(f"Its labels: {_some(labels, LABELS_NAMED)}.")
-    sentences += [
-        f"{name.capitalize()}: {split['used']:,} rows of {source_of(split)}." for name, split in splits.items()
-    ]
+    for name, split in splits.items():
+        sentences.append(f"{name.capitalize()}: {split['used']:,} rows of {source_of(split)}.")
+        if split.get("hidden_labels"):
+            sentences.append("Their labels are hidden, so they have no score.")
+        if "labels" in split and (unseen := split.get("out_of_reach")):
+            sentences.append(f"{unseen:,} of them have a class that training lacks, and count as wrong.")
     return " ".join([*sentences, "Validation chose the epoch, so its scores flatter the model."])
 
 
 def scores(results: Mapping[str, Any]) -> str:
     if not results:
         return ""
-    columns = {name: prefix for name, prefix in SPLITS.items() if name in results["data"]}
+    columns = scored_splits(results)
     name, prefix = list(columns.items())[-1]
     if f"{prefix}_majority_{results['scores'][0]}" in results:
         columns[f"{name}, always the most common label"] = f"{prefix}_majority"
@@ -77,6 +80,11 @@ def comparisons(compared: Compared) -> Iterator[dict[str, str]]:
     seeds, alpha = len(compared.results["seeds"]), compared.results["alpha"]
     if compared.is_itself:
         relation = f"This model belongs to the arm '{compared.arm}'."
+    elif compared.is_of_another_checkpoint:
+        relation = (
+            "This model itself was not compared. The verdict is about another checkpoint with its method, backbone "
+            "and knowledge, and says nothing about this one."
+        )
     else:
         relation = (
             "This model itself was not compared. The infused arm has its method, backbone and knowledge, "
@@ -90,9 +98,10 @@ def comparisons(compared: Compared) -> Iterator[dict[str, str]]:
             for arm in setup["arms"]
         ]
         named = f"Setup: {setup['name']}. " * bool(setup["name"])
+        verdict, explanation = compared.finding(setup)
         yield {
-            "verdict": setup["verdict"].capitalize(),
-            "explanation": setup["explanation"],
+            "verdict": verdict.capitalize(),
+            "explanation": explanation,
             "about": f"{named}Each arm was fine-tuned with {seeds} seed{'s' * (seeds > 1)}, and scored on "
             f"{test['used']:,} rows of {source_of(test)}. {relation}",
             "table": markdown_table(headers, rows, 2),

@@ -7,9 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..figures import points, span
 from ..training.loading import model_digest
 from ..training.output import COMPARISON_FILE
 from .saved import Saved, read_report
+
+HELPED, HURT, CANNOT_TELL = "helped", "hurt", "cannot tell"
+# Infusions of one knowledge differ by chance, and fine-tuning one of them again and again does not show by how much.
+FOR_A_CHECKPOINT = {HELPED: "better checkpoint", HURT: "worse checkpoint"}
+ONE_CHECKPOINT = "This is about one checkpoint, and not about its knowledge: another infusion may differ."
 
 
 @dataclass
@@ -20,6 +26,32 @@ class Compared:
     setups: list[dict[str, Any]]
     arm: str
     is_itself: bool
+
+    @property
+    def is_of_another_checkpoint(self) -> bool:
+        """One infusion says nothing about another of the same knowledge."""
+        return self.results["infuse_once"] and not self.is_itself
+
+    def finding(self, setup: dict[str, Any]) -> tuple[str, str]:
+        """The verdict and its explanation. A finished checkpoint gets its own, and not that of the infused arm."""
+        subject = setup["arms"][1]
+        own = next(arm for arm in setup["arms"] if arm["name"] == self.arm)
+        if own["checkpoint_digest"] and own is not subject:
+            return self._about_checkpoint(setup, own["name"], None)
+        # Format 1 said "helped" and "hurt" of a single checkpoint too.
+        if self.results["format_version"] == 1 and (self.results["infuse_once"] or subject["checkpoint_digest"]):
+            return self._about_checkpoint(setup, subject["name"], setup["verdict"])
+        return setup["verdict"], setup["explanation"]
+
+    def _about_checkpoint(self, setup: dict[str, Any], arm: str, verdict: str | None) -> tuple[str, str]:
+        difference = next(each for each in setup["differences"] if each["arm"] == arm)
+        verdict = verdict or difference["verdict"]
+        within = f" ({1 - self.results['alpha']:.0%} interval: {span(difference['interval'], signed=True)})"
+        explanation = (
+            f"The checkpoint of the arm '{arm}' differs from the backbone by {points(difference['mean'], signed=True)} "
+            f"points{within if difference['interval'] else ''}, by {setup['score_title']}. {ONE_CHECKPOINT}"
+        )
+        return FOR_A_CHECKPOINT.get(verdict, verdict), explanation
 
 
 def read_comparison(path: Path, saved: Saved) -> Compared:
