@@ -24,6 +24,7 @@ class EntityModelConfig(KnowfuseConfig):
         side_adapters: Each adapter's name and width.
         encodes_descriptions: Whether the backbone made the entities' vectors, and not a file.
         mask_token_id: A mention with this token in it is not looked up, or it would give itself away.
+        templates: By relation, a wording of the user's that the fact memory was trained on.
     """
 
     model_type = "knowfuse-entities"
@@ -54,6 +55,7 @@ class EntityModelConfig(KnowfuseConfig):
         side_adapters: list[dict[str, Any]] | None = None,
         encodes_descriptions: bool = True,
         mask_token_id: int = 103,
+        templates: dict[str, str] | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -72,3 +74,4 @@ class EntityModelConfig(KnowfuseConfig):
         self.side_adapters = list(side_adapters or ())
         self.encodes_descriptions = encodes_descriptions
         self.mask_token_id = mask_token_id
+        self.templates = dict(templates or {})

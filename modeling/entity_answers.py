@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from .entity_questions import QUESTION_MARKS, is_asked, wordings_of
 from .entity_reading import Use
 
 LEAST_SCORE = 0.01
@@ -49,10 +50,10 @@ class TellsItsKnowledge:
         return described
 
     def answer(self, tokenizer: Any, question: str, top_k: int = 5) -> list[dict[str, Any]]:
-        """The entities that the fact memory puts at the question's `[MASK]`, or after it.
+        """The entities that the fact memory puts at the question's `[MASK]`, or after its question mark.
 
-        An answer has the `head` and `relation` that the model took the question for, and as its `score` how sure it is
-        of those. If it more likely has no such fact, there are no answers.
+        The mask's clause must be one of `wordings`, with a name as its head. An answer has that `head` and `relation`,
+        and as its `score` the memory's weight on them. If it more likely has no such fact, there are no answers.
 
         Example:
             >>> model.answer(tokenizer, "aspirin treats [MASK].")
@@ -62,7 +63,9 @@ class TellsItsKnowledge:
             raise ValueError("only a model with the mechanism fact_memory answers questions")
         if (masks := _text(question).count(tokenizer.mask_token)) > 1:
             raise ValueError(f"the question has {masks} masks; ask for one entity, with one {tokenizer.mask_token}")
-        _, uses = self._read(tokenizer, question if masks else f"{question} {tokenizer.mask_token}")
+        if not masks and question.rstrip().endswith(QUESTION_MARKS):
+            question = f"{question} {tokenizer.mask_token}"
+        _, uses = self._read(tokenizer, question)
         _, relations, tails = tokenizer.tables["facts"]
         weights, facts = defaultdict[Any, float](float), defaultdict[Any, dict[Any, None]](dict)
         for use in (each for each in uses if each.mechanism == "fact_memory"):
@@ -70,12 +73,25 @@ class TellsItsKnowledge:
             facts[key][use.fact] = None
         if sum(weights.values()) < 0.5:
             return []
-        likeliest = sorted(weights, key=weights.__getitem__, reverse=True)
-        ranked = [(fact, weights[key]) for key in likeliest if weights[key] >= LEAST_SCORE for fact in facts[key]]
+        asked = [key for key in weights if weights[key] >= LEAST_SCORE and self._asks_for(tokenizer, question, *key)]
+        likeliest = sorted(asked, key=weights.__getitem__, reverse=True)
+        ranked = [(fact, weights[key]) for key in likeliest for fact in facts[key]]
         return [
             {**tokenizer.entity(tails[fact]), **_asked(tokenizer.fact(fact)), "score": score}
             for fact, score in ranked[:top_k]
         ]
+
+    def wordings(self, tokenizer: Any, relation: str) -> list[str]:
+        """The ways to ask for this relation, such as `"{head} treats {tail}."`."""
+        return wordings_of(relation, tokenizer.type_names, self.bert.config.templates)
+
+    def _asks_for(self, tokenizer: Any, question: str, head: int, relation: int) -> bool:
+        wordings = self.wordings(tokenizer, tokenizer.tables["relations"][relation])
+        return any(
+            is_asked(question[: mention["start"]], question[mention["end"] :], tokenizer.mask_token, wordings)
+            for mention in tokenizer.find_entities(question)
+            if tokenizer.entity(head) in mention["entities"]
+        )
 
     @property
     def _longest(self) -> int:

@@ -21,6 +21,7 @@ from .entity_inputs import EntityEmbedding, SentenceTree, Sequence, Tags
 from .entity_layers import BESIDE, BETWEEN, INPUT, OUTPUT, SPLICE, Mechanism
 from .entity_memories import EntityMemory, FactMemory, Linker, MentionMemory
 from .entity_outputs import EntityFusion, Pooled, SideAdapters, padding_bias
+from .entity_questions import is_asked  # noqa: F401  (a checkpoint gets the files that this one imports)
 from .entity_reading import Reading, Use
 from .entity_store import Store
 from .task_heads import (

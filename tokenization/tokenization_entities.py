@@ -50,6 +50,10 @@ class EntityTokenizer(TokenizerThatAmends):
         return {"head": names[head], "relation": self.tables["relations"][relation], "tail": names[tail]}
 
     @cached_property
+    def type_names(self) -> frozenset[str]:
+        return frozenset(self.tables["types"][1])
+
+    @cached_property
     def finder(self) -> NameFinder:
         return NameFinder(**self.tables["finder"])
 

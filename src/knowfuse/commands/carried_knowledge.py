@@ -1,4 +1,4 @@
-"""`predict` and `explain`, for a model that carries its knowledge."""
+"""`explain`, for a model that carries its knowledge."""
 
 from __future__ import annotations
 
@@ -7,35 +7,9 @@ from itertools import groupby
 from typing import Any
 
 from ..errors import InputError
-from ..knowledge.records import label_of
 from .display import print_json, print_table, say
 
 SHOWN_LENGTH = 60
-
-
-def answer(flags: argparse.Namespace) -> None:
-    """By the fact memory."""
-    if not (flags.text or flags.question or (flags.head and flags.relation)):
-        raise InputError(f"{flags.checkpoint}: this model needs --text with a [MASK], or --head and --relation")
-    question = flags.text or flags.question or f"{flags.head} {flags.relation} [MASK]."
-    model, tokenizer = _load(flags.checkpoint)
-    relations = tokenizer.tables["relations"]
-    if flags.head and label_of(flags.relation) not in map(label_of, relations):
-        raise InputError(f"--relation: the model has no {flags.relation!r} (it has: {'; '.join(relations[:20])})")
-    try:
-        answers = model.answer(tokenizer, question.replace("[MASK]", tokenizer.mask_token), flags.top_k)
-    except ValueError as error:
-        raise InputError(f"--text: {error}") from error
-    if flags.json:
-        print_json({"text": question, "answers": answers})
-    elif answers:
-        rows = ([each["name"], f"{each['head']} | {each['relation']}", f"{each['score']:.3f}"] for each in answers)
-        print_table(["answer", "taking the question for", "with probability"], rows, numbers_from=2)
-    elif tokenizer.find_entities(question):
-        say("The model found no such fact. It knows a relation only in the graph's words, or in those of --templates;")
-        say("`knowfuse explain` with the same --text lists the facts that it has.")
-    else:
-        say("The text names no known entity.")
 
 
 def explain(flags: argparse.Namespace) -> None:

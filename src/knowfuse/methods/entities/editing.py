@@ -14,7 +14,6 @@ from ...errors import InputError
 from ...hub.card import write_card
 from ...knowledge.entities import KnowledgeBase
 from ...modeling.entity_store import NONE
-from ...training.checkpoints import load_checkpoint
 from ...training.loading import read_config
 from ...training.output import new_folder, whole_model
 from ...training.sentence_modules import SentenceModules
@@ -25,6 +24,7 @@ from .edit_effects import notices, require_readers
 from .encoding import TextVectors
 from .names import tokenizer_tables
 from .tensors import store_tensors, tables_read_by
+from .wordings import load_carrying
 
 
 def edit(
@@ -61,7 +61,7 @@ def _edit(
     if not read_config(str(checkpoint)).get("table_shapes"):
         raise InputError(f"{checkpoint}: holds any knowledge in its weights; only --method entities can carry facts")
     given = {kind: _whole(each, options) for kind, each in sources.items()}
-    model, tokenizer = load_checkpoint(checkpoint)
+    model, tokenizer = load_carrying(checkpoint)
     changes, config = Changes(carried := Carried.from_tables(tokenizer.tables)), model.config
     before = Carried.from_tables(tokenizer.tables)
     for kind, knowledge in given.items():

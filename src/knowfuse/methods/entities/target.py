@@ -28,6 +28,7 @@ from .knowledge import KnowledgeWithVectors
 from .marking import EntityEncoder
 from .names import tokenizer_tables
 from .tensors import store_tensors, tables_read_by
+from .wordings import templates_by_relation
 
 logger = logging.getLogger(__name__)
 
@@ -75,6 +76,7 @@ class CarryingModel:
             "splice_descriptions": bool(args.splice_descriptions),
             "encodes_descriptions": knowledge.vectors is None,
             "mask_token_id": self.backbone.tokenizer.mask_token_id,
+            "templates": templates_by_relation(knowledge.relations, args.templates or ()),
         }
         self.config.update({name: getattr(args, name) for name in _PASSED_ON} | settings)
         if knowledge.vectors and "entity_vectors" not in tables_read_by(self.config):
@@ -109,6 +111,7 @@ class CarryingModel:
             encoded |= {"mention_vectors": vectors, "mention_entities": owners}
         bert.carry(store_tensors(self.config, self.carried, self.backbone.tokenizer, encoded))
         bert.add_mechanisms()
+        bert.mechanisms.to(bert.device)
         if encoded:
             texts.start_projections(bert)
 
@@ -139,6 +142,7 @@ class CarryingModel:
             {"name": args.adapter, "width": max(1, config.hidden_size // args.reduction_factor)}
         )
         bert.mechanisms["side_adapters"].adapters.append(SideAdapter(config, config.side_adapters[-1]["width"]))
+        bert.mechanisms.to(bert.device)
 
     def write(self, folder: Path) -> None:
         self.backbone.model.save_pretrained(folder)

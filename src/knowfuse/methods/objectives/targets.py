@@ -53,6 +53,7 @@ class WholeModel:
         is_bert = config.model_type == "bert"
         if any(key.endswith("weight") and "pooler" not in key for key in info["missing_keys"]):
             logger.info("The backbone has no MLM head, so it gets a new one, tied to its embeddings.")
+            model.config.pretrained_mlm_head = False
             if is_bert:
                 start_mlm_head(model.cls.predictions)
         self.backbone = Backbone.of(name, model, tokenizer, from_scratch=False)
