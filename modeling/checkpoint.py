@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import torch
 from transformers import BertConfig, BertModel, BertPreTrainedModel
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class KnowfuseConfig(BertConfig):

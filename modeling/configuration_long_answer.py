@@ -9,9 +9,11 @@ class LongAnswerPromptConfig(KnowfuseConfig):
     """`BertConfig`, and:
 
     Args:
-        answer: How candidates are scored: `"discrete"`, `"continuous"` or `"similarity"`.
+        answer: How candidates are scored: `"discrete"`, `"continuous"`, `"similarity"` or `"embedding"`.
         num_virtual_tokens: Rows in the table of learned prompt tokens and answer digits.
         similarity_temperature: Cosines are divided by this before the softmax over candidates.
+        index_size: For `"embedding"`, the number of infused names, whose vectors are kept.
+        pooling: For `"embedding"`, how a text's states become one: `"mean"` or `"cls"`.
     """
 
     model_type = "knowfuse-long-answer"
@@ -31,12 +33,16 @@ class LongAnswerPromptConfig(KnowfuseConfig):
         answer: str = "discrete",
         num_virtual_tokens: int = 64,
         similarity_temperature: float = 0.05,
+        index_size: int = 0,
+        pooling: str = "mean",
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.answer = answer
         self.num_virtual_tokens = num_virtual_tokens
         self.similarity_temperature = similarity_temperature
+        self.index_size = index_size
+        self.pooling = pooling
         self.custom_pipelines = {
             "long-answer": {"impl": "pipeline_long_answer.LongAnswerPipeline", "pt": ["AutoModel"]}
         }

@@ -18,6 +18,7 @@ from transformers.utils import ModelOutput, can_return_tuple
 
 from .checkpoint import share_of_step, zero_loss_for
 from .configuration_long_answer import LongAnswerPromptConfig
+from .long_answer_index import PADDING, AnswerIndex
 from .pipeline_long_answer import LongAnswerPipeline  # noqa: F401  (a checkpoint gets the files that this one imports)
 from .task_heads import (
     EncoderWithMLMHead,
@@ -29,7 +30,10 @@ from .task_heads import (
 )
 from .unpadded import encode
 
-PADDING = -100
+# With `embedding`, so many of a row's best wrong answers are encoded anew in each step, beside the right one.
+HARD_NEGATIVES = 2
+# The weight of the loss over all stored names, which also keeps the encoder near the backbone.
+INDEX_LOSS_WEIGHT = 0.5
 _IMPOSSIBLE = -1e9
 
 
@@ -60,6 +64,12 @@ class BertForLongAnswerPrompt(EncoderWithMLMHead):
 
     def add_layers(self) -> None:
         self.virtual_embeddings = nn.Embedding(self.config.num_virtual_tokens, self.config.hidden_size)
+        self.start_index(self.config.index_size)
+
+    def start_index(self, size: int) -> None:
+        """An empty one for so many names, which fills as they are needed."""
+        self.config.index_size = size
+        self.answer_index = AnswerIndex(size, self.config.hidden_size) if size else None
 
     @can_return_tuple
     def forward(
@@ -75,6 +85,7 @@ class BertForLongAnswerPrompt(EncoderWithMLMHead):
         labels: torch.Tensor | None = None,
         mlm_targets: torch.Tensor | None = None,
         num_items_in_batch: torch.Tensor | int | None = None,
+        index_rows: Any = None,
         **kwargs: Any,
     ) -> LongAnswerOutput:
         """
@@ -84,6 +95,7 @@ class BertForLongAnswerPrompt(EncoderWithMLMHead):
             candidate_ids: For each slot, the candidates' tokens: `(B, K, A)`, or `(1, K, A)` for all rows.
             labels: `(B, S)`, the index of the right candidate. 0 in a row without slots, so that every row counts.
             mlm_targets: `(B, T)`, the tokens to predict by plain masked language modelling.
+            index_rows: For `embedding`: `(K,)`, where the index has the first slot's candidates, or -1.
         """
         if labels is not None and candidate_ids is None:
             raise ValueError("`labels` index `candidate_ids`; to train on a task, load an AutoModelFor... class")
@@ -104,13 +116,19 @@ class BertForLongAnswerPrompt(EncoderWithMLMHead):
         states, loss, scores, predictions = encoded.last_hidden_state, None, None, None
         if candidate_ids is not None and slot_positions is not None:
             positions = slot_positions.unbind(1)
-            scores = tuple(
-                self.score(states, at, torch.as_tensor(ids, device=states.device), focus_mask)
-                for at, ids in zip(positions, candidate_ids, strict=True)
-            )
+            tables = [torch.as_tensor(ids, device=states.device) for ids in candidate_ids]
+            if self.config.answer == "embedding":
+                texts = self._pool(states, focus_mask)
+                scores = self._score_texts(texts, tables, torch.as_tensor(index_rows, device=states.device))
+            else:
+                scores = tuple(self.score(states, *slot, focus_mask) for slot in zip(positions, tables, strict=True))
             predictions = torch.stack([each.argmax(1) for each in scores], dim=1)
             if labels is not None:
-                row_losses = torch.stack(list(map(self._answer_loss, scores, positions, labels.unbind(1)))).sum(0)
+                losses = list(map(self._answer_loss, scores, labels.unbind(1)))
+                if self.config.answer == "embedding":
+                    fresh_loss = self._loss_on_hardest(texts, tables[0][0], scores[0], labels[:, 0])
+                    losses[0] = fresh_loss + INDEX_LOSS_WEIGHT * losses[0]
+                row_losses = torch.stack(losses, 1).masked_fill(slot_positions[..., 0] == PADDING, 0).sum(1)
                 if mlm_targets is not None:
                     row_losses = row_losses + self.masked_token_loss(states, mlm_targets)
                 loss = share_of_step(row_losses.mean(), labels, num_items_in_batch)
@@ -154,10 +172,7 @@ class BertForLongAnswerPrompt(EncoderWithMLMHead):
             slot = slot + _mean(states, focus_mask)[:, None]
         if self.config.pretrained_mlm_head:
             slot = self.cls.predictions.transform(slot)
-        is_token = candidate_ids != PADDING
-        # Only the tokens that some candidate has are looked up, never the whole vocabulary.
-        tokens, inverse = candidate_ids[is_token].unique(return_inverse=True)
-        indices = torch.zeros_like(candidate_ids).masked_scatter_(is_token, inverse)
+        tokens, indices, is_token = _distinct_tokens(candidate_ids)
         # Half precision would tie many of thousands of candidates.
         with torch.autocast(states.device.type, enabled=False):
             if self.config.answer == "similarity":
@@ -167,6 +182,48 @@ class BertForLongAnswerPrompt(EncoderWithMLMHead):
                 lengths = (positions != PADDING).sum(1, keepdim=True).clamp(min=1)
                 scores = self._log_likelihoods(slot.float(), tokens, indices, is_token) / lengths
         return scores.masked_fill(~is_token[..., 0], _IMPOSSIBLE)
+
+    def encode_names(self, ids: torch.Tensor) -> torch.Tensor:
+        """`(K, H)` vectors of length 1, for `(K, A)` tokens."""
+        mask = ids != PADDING
+        width = int(mask.sum(1).max())
+        mask = mask[:, :width]
+        embedded = self.embed(ids[:, :width].masked_fill(~mask, 0))
+        states = encode(self.bert, mask, inputs_embeds=embedded, attention_mask=mask, return_dict=True)
+        return functional.normalize(self._pool(states.last_hidden_state, mask), dim=-1)
+
+    def _pool(self, states: torch.Tensor, mask: Any) -> torch.Tensor:
+        return states[:, 0].float() if self.config.pooling == "cls" else _mean(states.float(), mask)
+
+    def _score_texts(
+        self, texts: torch.Tensor, tables: list[torch.Tensor], index_rows: torch.Tensor
+    ) -> tuple[torch.Tensor, ...]:
+        """For `embedding`: the `(B, H)` texts against the names' vectors, and then against any categories."""
+        assert self.answer_index is not None
+        names = self.answer_index(tables[0][0], index_rows, self.encode_names)
+        with torch.autocast(texts.device.type, enabled=False):
+            scores = [functional.normalize(texts, dim=-1) @ names.T / self.config.similarity_temperature]
+        for ids in tables[1:]:
+            # Through a layer of its own, so that the category does not pull the text's vector away from the name.
+            projected = self.cls.predictions.transform(texts.to(self.dtype)).float()
+            with torch.autocast(texts.device.type, enabled=False):
+                scores.append(self._cosines(projected, *_distinct_tokens(ids)))
+        return tuple(scores)
+
+    def _loss_on_hardest(
+        self, texts: torch.Tensor, ids: torch.Tensor, scores: torch.Tensor, labels: torch.Tensor
+    ) -> torch.Tensor:
+        """`(B,)`: cross-entropy among the right name and the row's best wrong ones, which trains the names' side.
+
+        Other rows' names are no negatives, so that a row's loss does not depend on its batch.
+        """
+        wrong = scores.detach().scatter(1, labels[:, None], _IMPOSSIBLE)
+        hardest = wrong.topk(min(HARD_NEGATIVES, len(ids) - 1)).indices
+        encoded, places = torch.cat([labels[:, None], hardest], 1).unique(return_inverse=True)
+        names = self.encode_names(ids[encoded])
+        with torch.autocast(texts.device.type, enabled=False):
+            cosines = (functional.normalize(texts, dim=-1) @ names.T).gather(1, places)
+        return -(cosines / self.config.similarity_temperature).log_softmax(1)[:, 0]
 
     def _cosines(
         self, slot: torch.Tensor, tokens: torch.Tensor, indices: torch.Tensor, is_token: torch.Tensor
@@ -190,12 +247,12 @@ class BertForLongAnswerPrompt(EncoderWithMLMHead):
         log_probabilities = logits.masked_fill(uses == 0, _IMPOSSIBLE).log_softmax(-1)
         return log_probabilities.gather(2, indices.expand(len(slot), -1, -1)).masked_fill(~is_token, 0).sum(1)
 
-    def _answer_loss(self, scores: torch.Tensor, positions: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+    def _answer_loss(self, scores: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
         """`(B,)`: cross-entropy over one slot's candidates and, for token answers, over each position's tokens."""
         losses = functional.cross_entropy(scores, labels, reduction="none")
-        if self.config.answer != "similarity":
+        if self.config.answer in ("discrete", "continuous"):
             losses = losses - scores.gather(1, labels[:, None]).squeeze(1)
-        return losses.masked_fill(positions[:, 0] == PADDING, 0)
+        return losses
 
     def masked_token_loss(self, states: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
         """`(B,)`: each row's mean loss. The vocabulary projection runs only where there is a target."""
@@ -217,14 +274,23 @@ def _read_at(embedded: torch.Tensor, positions: torch.Tensor, focus_mask: Any, m
     return is_read if mlm_targets is None else is_read | (mlm_targets != PADDING)
 
 
+def _distinct_tokens(candidate_ids: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+    """The tokens that some candidate has, so that the whole vocabulary is never looked up; for each place in
+    `candidate_ids`, which of them it holds; and whether it holds any.
+    """
+    is_token = candidate_ids != PADDING
+    tokens, inverse = candidate_ids[is_token].unique(return_inverse=True)
+    return tokens, torch.zeros_like(candidate_ids).masked_scatter_(is_token, inverse), is_token
+
+
 def _mean(states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
     return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True).clamp(min=1)
 
 
 class _WithoutPrompts:
-    """The knowledge is in the encoder's weights, so a task head has no use for the virtual tokens."""
+    """The knowledge is in the encoder's weights, so a task head has no use for the virtual tokens or the index."""
 
-    _keys_to_ignore_on_load_unexpected: ClassVar[list[str]] = ["virtual_embeddings"]
+    _keys_to_ignore_on_load_unexpected: ClassVar[list[str]] = ["virtual_embeddings", "answer_index"]
 
 
 class LongAnswerPromptForSequenceClassification(_WithoutPrompts, SequenceClassificationHead):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,26 +10,41 @@ import torch
 from transformers import Pipeline
 
 CANDIDATE_KEYS = ("senses", "entities", "categories")
+PARTS_PER_BATCH = 64
 
 
 def score_prompts(model: Any, builder: Any, prompts: Sequence[Any]) -> list[dict[str, torch.Tensor]]:
-    """For each prompt of a `PromptBuilder`, and each of its slots, the scores of the candidates."""
-    batch = builder.pad(prompts)
-    batch.update({name: each.to(model.device) for name, each in batch.items() if isinstance(each, torch.Tensor)})
-    scores = [each.cpu() for each in model(**batch, return_dict=True).scores]
-    return [
-        {
-            slot: each[row, : len(prompt.candidates[slot].names)]
-            for slot, each in zip(builder.settings.slots, scores, strict=True)
-        }
-        for row, prompt in enumerate(prompts)
-    ]
+    """For each prompt of a `PromptBuilder`, and each of its slots, the scores of the candidates.
+
+    A long text is read in parts, and gets the mean of their scores.
+    """
+    # One table of entities serves a whole batch, so questions that bring their own are asked apart.
+    by_table = defaultdict(list)
+    for row, prompt in enumerate(prompts):
+        shared = tuple(each for slot, each in prompt.candidates.items() if slot != "sense")
+        by_table[shared] += [(row, part) for part in (prompt, *prompt.further_parts)]
+    totals: list[dict[str, Any]] = [dict.fromkeys(builder.settings.slots, 0) for _ in prompts]
+    size = max(len(prompts), PARTS_PER_BATCH)
+    for parts in by_table.values():
+        for start in range(0, len(parts), size):
+            rows, batch = zip(*parts[start : start + size], strict=True)
+            for slot, scores in zip(builder.settings.slots, _scores(model, builder.pad(batch)), strict=True):
+                for row, own in zip(rows, scores, strict=True):
+                    share = own[: len(prompts[row].candidates[slot].names)] / (1 + len(prompts[row].further_parts))
+                    totals[row][slot] = totals[row][slot] + share
+    return totals
+
+
+def _scores(model: Any, batch: dict[str, Any]) -> list[torch.Tensor]:
+    inputs = {name: each.to(model.device) if isinstance(each, torch.Tensor) else each for name, each in batch.items()}
+    return [each.cpu() for each in model(**inputs, return_dict=True).scores]
 
 
 class LongAnswerPipeline(Pipeline):
     """Ranks the senses of a word in a sentence, or the entities and categories that a text may be about.
 
-    The candidates are those that the model was infused with, or any that you pass.
+    The candidates are those that the model was infused with, or any that you pass. An entity comes with its `id`
+    where the knowledge has ids.
 
     Example:
         >>> ask({"word": "bank", "sentence": "We sat on the bank."}, senses=["a lender", "a river's edge"])
@@ -72,10 +88,11 @@ class LongAnswerPipeline(Pipeline):
 
     def postprocess(self, model_outputs: dict[str, Any], top_k: int | None = 5) -> dict[str, list[dict[str, Any]]]:
         ranked = {}
+        describe = self.tokenizer.prompt_builder.describe
         for slot, scores in model_outputs["scores"].items():
             names, probabilities = model_outputs["prompt"].candidates[slot].names, scores.softmax(0)
             order = scores.argsort(descending=True, stable=True)[:top_k].tolist()
-            ranked[slot] = [{"label": names[index], "score": probabilities[index].item()} for index in order]
+            ranked[slot] = [{**describe(slot, names[index]), "score": probabilities[index].item()} for index in order]
         return ranked
 
 

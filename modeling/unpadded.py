@@ -44,13 +44,25 @@ class Tokens:
 
         def attention(*inputs: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tensor:
             query, key, value = (each.unflatten(-1, (-1, head_size)).transpose(1, 2) for each in inputs)  # (B, A, T, D)
-            return functional.scaled_dot_product_attention(query, key, value, mask, dropout).transpose(1, 2).flatten(2)
+            return _attention(query, key, value, mask, dropout).transpose(1, 2).flatten(2)
 
         if self.mask.is_cpu and self.mask.shape[1] >= _LONG_ROWS:
             lengths = [length for length in self.mask.sum(1).tolist() if length]
             return torch.cat(list(map(attention, *(each.split(lengths, 1) for each in projections))), 1)
         mask = None if self.is_full else self.mask[:, None, None]
         return self.pack(attention(*map(self.unpack, projections), mask=mask))
+
+
+def _attention(
+    query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, mask: torch.Tensor | None, dropout: float
+) -> torch.Tensor:
+    if not (query.is_cpu and query.dtype == torch.bfloat16 and query.requires_grad):
+        return functional.scaled_dot_product_attention(query, key, value, mask, dropout)
+    # There, the fused kernel's backward pass takes up to ten times as long as the formula's.
+    logits = query @ key.mT * query.shape[-1] ** -0.5
+    if mask is not None:
+        logits = logits.masked_fill(~mask, torch.finfo(logits.dtype).min)
+    return functional.dropout(logits.softmax(-1), dropout) @ value
 
 
 class UnpaddedAttention(BertAttention):

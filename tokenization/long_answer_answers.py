@@ -19,14 +19,17 @@ SIMILARITY_ANSWER_LENGTH = 64
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """`ids` has one row per name."""
+    """`ids` has one row per name. For `embedding`, `index_rows` says where the model's index has each, or is -1."""
 
     names: Sequence[str]
     ids: torch.Tensor
     slot_length: int
+    index_rows: torch.Tensor | None = None
 
     def select(self, indices: Sequence[int]) -> Candidates:
-        return Candidates([self.names[index] for index in indices], self.ids[list(indices)], self.slot_length)
+        index_rows = None if self.index_rows is None else self.index_rows[list(indices)]
+        names = [self.names[index] for index in indices]
+        return Candidates(names, self.ids[list(indices)], self.slot_length, index_rows)
 
 
 def without_headword(answer: list[int], word: list[int]) -> list[int]:
@@ -63,10 +66,23 @@ def continuous_answers(names: Sequence[str], numbers: Sequence[int], count: int)
 def similarity_answers(names: Sequence[str], tokens: Sequence[list[int]]) -> Candidates:
     """Each answer's tokens. Those with the same tokens, in any order, would have one mean, so they get a number."""
     rows = [answer[:SIMILARITY_ANSWER_LENGTH] for answer in tokens]
-    for alike in _groups(tuple(sorted(row)) for row in rows):
+    _number_alike(rows, (tuple(sorted(row)) for row in rows))
+    return Candidates(names, pad_rows(rows), SIMILARITY_SLOT_LENGTH)
+
+
+def embedding_answers(
+    names: Sequence[str], tokens: Sequence[list[int]], start: list[int], end: int, index_rows: Sequence[int]
+) -> Candidates:
+    """Each answer as a text of its own, between `start` and `end`. Those with the same tokens get a number."""
+    rows = [answer[:SIMILARITY_ANSWER_LENGTH] for answer in tokens]
+    _number_alike(rows, map(tuple, rows))
+    return Candidates(names, pad_rows([[*start, *row, end] for row in rows]), 1, torch.tensor(index_rows))
+
+
+def _number_alike(rows: list[list[int]], keys: Iterable[Hashable]) -> None:
+    for alike in _groups(keys):
         for number, index in enumerate(alike[1:], 1):
             rows[index] += [FIRST_DIGIT] * (number // 10) + [FIRST_DIGIT - number % 10]
-    return Candidates(names, pad_rows(rows), SIMILARITY_SLOT_LENGTH)
 
 
 def _telling_tails(answers: list[list[int]]) -> list[list[int]]:

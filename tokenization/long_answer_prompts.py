@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import unicodedata
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,6 +19,7 @@ from .long_answer_answers import (
     Candidates,
     continuous_answers,
     discrete_answers,
+    embedding_answers,
     similarity_answers,
     without_headword,
 )
@@ -35,6 +37,7 @@ class PromptSettings:
         template: Text with `{word} {sense} {sentence}` or `{entity} {category} {text}`. Each `{prompt}` stands for
             `prompt_length` learned tokens.
         slots: The fields that the model fills in.
+        text_prefix, name_prefix: For `embedding`, the prompts that the backbone wants before a query and a document.
     """
 
     template: str
@@ -43,21 +46,43 @@ class PromptSettings:
     prompt_length: int
     max_answer_length: int
     max_context_length: int
+    text_prefix: str = ""
+    name_prefix: str = ""
 
 
 @dataclass
 class Prompt:
+    """A question about a long text has the first part of it, and `further_parts` the rest."""
+
     input_ids: list[int]
     candidates: Mapping[str, Candidates] = field(default_factory=dict)
     slot_positions: Mapping[str, range] = field(default_factory=dict)
     focus: range = range(0)
+    further_parts: Sequence[Prompt] = ()
 
 
 class PromptBuilder:
-    """`known` lists the infused candidates: `{"sense": {word: senses}}`, or `{"entity": ..., "category": ...}`."""
+    """
+    Args:
+        known: The infused candidates: `{"sense": {word: senses}}`, or `{"entity": ..., "category": ...}`.
+        entity_ids: The id of each known entity that has one.
+        homonyms: The name of each known entity that is written with a gloss, since others share that name.
+    """
 
-    def __init__(self, tokenizer: Any, settings: PromptSettings, known: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        tokenizer: Any,
+        settings: PromptSettings,
+        known: Mapping[str, Any],
+        entity_ids: Mapping[str, str],
+        homonyms: Mapping[str, str],
+    ) -> None:
         self.settings, self.known = settings, known
+        self.entity_ids = entity_ids
+        self.homonyms = homonyms
+        self._glossed: dict[str, list[str]] = defaultdict(list)
+        for wording, name in homonyms.items():
+            self._glossed[name].append(wording)
         self.needs = ("word", "sentence") if "sense" in known else ("text",)
         self.encode = PlainTextEncoder(tokenizer)
         self.start_id, self.end_id = tokenizer.cls_token_id, tokenizer.sep_token_id
@@ -91,8 +116,17 @@ class PromptBuilder:
             elif isinstance(names, str) or not len(names) or not all(isinstance(name, str) for name in names):
                 raise ValueError(f"{CANDIDATE_KEYS[slot]} must be a list of one or more texts")
             else:
-                candidates[slot] = self.candidates(slot, sorted(set(names)), fields.get("word", ""))
-        return self.build(fields, candidates)
+                glossed = self._glossed if slot == "entity" else {}
+                wordings = {wording for name in names for wording in glossed.get(name, [name])}
+                candidates[slot] = self.candidates(slot, sorted(wordings), fields.get("word", ""))
+        return self.build_whole(fields, candidates)
+
+    def describe(self, slot: str, candidate: str) -> dict[str, str]:
+        """Its `label`, and its `id` if it has one."""
+        if slot != "entity":
+            return {"label": candidate}
+        with_id = {"id": self.entity_ids[candidate]} if candidate in self.entity_ids else {}
+        return {"label": self.homonyms.get(candidate, candidate), **with_id}
 
     def _headword(self, word: str) -> str:
         for spelling in (word, word.lower(), word.capitalize()):
@@ -126,9 +160,17 @@ class PromptBuilder:
             )
         headword = self.encode(word)
         tokens = [without_headword(self.encode(name), headword) or [self.unknown_id] for name in names]
-        if self.settings.answer == "similarity":
-            return similarity_answers(names, tokens)
-        return discrete_answers(names, tokens, self.settings.max_answer_length, min_length)
+        if self.settings.answer == "discrete":
+            return discrete_answers(names, tokens, self.settings.max_answer_length, min_length)
+        if self.settings.answer == "embedding" and slot == "entity":
+            start = [self.start_id, *self.encode(self.settings.name_prefix)]
+            rows = [self._index_rows.get(name, -1) for name in names]
+            return embedding_answers(names, tokens, start, self.end_id, rows)
+        return similarity_answers(names, tokens)
+
+    @cached_property
+    def _index_rows(self) -> dict[str, int]:
+        return {name: row for row, name in enumerate(self.known["entity"])}
 
     @cached_property
     def _numbers(self) -> dict[str, tuple[dict[str, dict[str, int]], int]]:
@@ -144,6 +186,16 @@ class PromptBuilder:
             by_slot[slot] = (numbers, len(pairs))
         return by_slot
 
+    def build_whole(self, fields: Mapping[str, str], candidates: Mapping[str, Candidates]) -> Prompt:
+        """A question that reads all of its text."""
+        if "text" not in fields:
+            return self.build(fields, candidates)
+        text = self._without_name(fields)
+        parts = self._count_parts(text)
+        first, *further = (self._fill(fields, candidates, self._part_of(text, at, parts)) for at in range(parts))
+        first.further_parts = further
+        return first
+
     def build(
         self,
         fields: Mapping[str, str],
@@ -158,6 +210,16 @@ class PromptBuilder:
             part: Which of how many equal parts of the text to take.
             bare: Leave out the template's own words and learned tokens.
         """
+        text = self._part_of(self._without_name(fields), *part) if "text" in fields else []
+        return self._fill(fields, candidates, text, bare)
+
+    def _fill(
+        self, fields: Mapping[str, str], candidates: Mapping[str, Candidates], text: list[int], bare: bool = False
+    ) -> Prompt:
+        if self.settings.answer == "embedding" and candidates:
+            # The text alone, as the backbone knows it. Its first token stands for the slots.
+            ids = [self.start_id, *self.encode(self.settings.text_prefix), *text, self.end_id]
+            return Prompt(ids, candidates, dict.fromkeys(candidates, range(1)), range(len(ids)))
         ids, slot_positions, focus = [self.start_id], {}, range(0)
         learned = count(FIRST_PROMPT, -1)
         for literal, name in [([], name) for _, name in self._template if name != "prompt"] if bare else self._template:
@@ -174,10 +236,6 @@ class PromptBuilder:
                 focus = range(start - bool(before), end + bool(after)) if word else range(start, end + len(after))
                 ids += before + word + after
             elif name == "text":
-                text, (index, parts) = self._without_name(fields), part
-                text = text[len(text) * index // parts : len(text) * (index + 1) // parts][
-                    : self.settings.max_context_length
-                ]
                 focus = range(len(ids), len(ids) + len(text))
                 ids += text
             elif name in fields:
@@ -188,7 +246,13 @@ class PromptBuilder:
 
     def count_parts(self, fields: Mapping[str, str]) -> int:
         """How many prompts it takes to hold the whole text."""
-        return max(1, math.ceil(len(self._without_name(fields)) / self.settings.max_context_length))
+        return self._count_parts(self._without_name(fields))
+
+    def _count_parts(self, text: list[int]) -> int:
+        return max(1, math.ceil(len(text) / self.settings.max_context_length))
+
+    def _part_of(self, text: list[int], index: int, parts: int) -> list[int]:
+        return text[len(text) * index // parts : len(text) * (index + 1) // parts][: self.settings.max_context_length]
 
     def plain(self, text: str, max_length: int | None = None) -> list[int]:
         """A text with no prompt around it, cut to `max_length` or else to the length of a context."""
@@ -215,15 +279,20 @@ class PromptBuilder:
         starts, ends = torch.tensor([(prompt.focus.start, prompt.focus.stop) for prompt in prompts]).T[..., None]
         places = torch.arange(input_ids.shape[1])
         positions = [prompt.slot_positions.get(slot, [PADDING]) for prompt in prompts for slot in self.settings.slots]
+        candidates = {slot: [prompt.candidates.get(slot) for prompt in prompts] for slot in self.settings.slots}
+        for_index = {}
+        if self.settings.answer == "embedding":
+            (entities,) = set(filter(None, candidates["entity"])) or {self.known_candidates("entity")}
+            assert entities.index_rows is not None
+            candidates["entity"] = [entities]
+            for_index = {"index_rows": entities.index_rows.numpy()}
         return {
             "input_ids": input_ids,
             "attention_mask": pad_rows([[1] * len(prompt.input_ids) for prompt in prompts], 0),
             "focus_mask": ((starts <= places) & (places < ends)).long(),
             "slot_positions": pad_rows(positions).unflatten(0, (len(prompts), -1)),
-            "candidate_ids": [
-                self._pad_candidates([prompt.candidates.get(slot) for prompt in prompts])
-                for slot in self.settings.slots
-            ],
+            "candidate_ids": [self._pad_candidates(each) for each in candidates.values()],
+            **for_index,
         }
 
     def _pad_candidates(self, candidates: Sequence[Candidates | None]) -> Any:

@@ -15,4 +15,8 @@ class LongAnswerTokenizer(TokenizerWithTables):
 
     @cached_property
     def prompt_builder(self) -> PromptBuilder:
-        return PromptBuilder(self, PromptSettings(**self.tables["prompts"]), self.tables["candidates"])
+        tables = self.tables
+        settings = PromptSettings(**tables["prompts"])
+        return PromptBuilder(
+            self, settings, tables["candidates"], tables.get("entity_ids", {}), tables.get("homonyms", {})
+        )

@@ -6,7 +6,7 @@ import transformers
 from torch.testing import assert_close
 
 from knowfuse import BertForLongAnswerPrompt, LongAnswerPipeline, LongAnswerPromptConfig
-from tests.samples import SENSES
+from tests.samples import ATTRIBUTES, SENSES, SIGNS
 
 CANDIDATES = [[5, 6, 7], [5, 8, -2], [9, 6, 7]]
 BANK = {"word": "bank", "sentence": "today the bank and the mud"}
@@ -109,3 +109,46 @@ def test_a_checkpoint_saved_with_a_task_head_does_not_rank_with_random_prompts(s
     senses_run.processing_class.save_pretrained(tmp_path)
     with pytest.raises(ValueError, match="task head"):
         transformers.pipeline("long-answer", str(tmp_path), pipeline_class=LongAnswerPipeline)
+
+
+@torch.no_grad()
+def by_cosine(ask, text, names):
+    def vector(text):
+        return ask.model(**ask.tokenizer(text, return_tensors="pt")).last_hidden_state.mean(1)
+
+    cosines = torch.cat([torch.cosine_similarity(vector(text), vector(name)) for name in names])
+    return pytest.approx(dict(zip(names, (cosines / 0.04).softmax(0).tolist(), strict=True)), abs=1e-4)
+
+
+def entity_scores(answer):
+    return {each["label"]: each["score"] for each in answer["entity"]}
+
+
+def test_an_embedding_score_is_the_plain_cosine_with_the_name_also_once_the_weights_have_moved(attributes_run):
+    ask, text, own = pipeline_of(attributes_run), "the bank today", ["gout", "the river", "mud"]
+    for _ in range(2):
+        assert entity_scores(ask(text)) == by_cosine(ask, text, list(SIGNS))
+        assert entity_scores(ask(text, entities=own)) == by_cosine(ask, text, own)
+        ask.model.bert.encoder.layer[-1].output.LayerNorm.bias.data += 1
+
+
+def test_the_saved_index_spares_encoding_the_names_again(attributes_run):
+    ask, rows = pipeline_of(attributes_run), []
+    ask.model.bert.embeddings.register_forward_hook(lambda module, inputs, output: rows.append(len(output)))
+    ask("the toe")
+    assert rows == [1, 2], "the question, and the two names that check the index"
+
+
+def test_a_batch_may_mix_questions_with_and_without_their_own_entities(attributes_run):
+    ask = pipeline_of(attributes_run)
+    queries = [{"text": "the toe"}, {"text": "the mud", "entities": ["river", "gout"]}, {"text": "the urine " * 99}]
+    for batched, query in zip(ask(queries, batch_size=3), queries, strict=True):
+        assert entity_scores(batched) == pytest.approx(entity_scores(ask(query)), abs=1e-4)
+
+
+@pytest.mark.parametrize("answer", ["embedding", "similarity", "discrete"])
+def test_the_whole_of_a_long_text_is_read(make_trainer, answer):
+    trainer = make_trainer(ATTRIBUTES, answer=answer)
+    ask, start = LongAnswerPipeline(trainer.model.eval(), trainer.processing_class), "the bank " * 600
+    first, second = (entity_scores(ask(start + end * 30)) for end in ("toe ", "pollen "))
+    assert first != pytest.approx(second, abs=1e-6)

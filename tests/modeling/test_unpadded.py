@@ -6,7 +6,7 @@ import transformers
 from torch.testing import assert_close
 from torch.utils.flop_counter import FlopCounterMode
 
-from knowfuse.modeling.unpadded import encode
+from knowfuse.modeling.unpadded import _attention, encode
 
 CLOSE = {"atol": 2e-5, "rtol": 1e-4}
 
@@ -71,3 +71,13 @@ def test_padding_costs_no_matrix_products(run):
         return counter.get_flop_counts()["Global"][torch.ops.aten.addmm]
 
     assert products(40) == products(0) < products(0, output_hidden_states=True)
+
+
+@pytest.mark.parametrize("is_masked", [False, True])
+def test_the_attention_of_a_cpu_that_trains_in_bfloat16_is_the_fused_kernels(is_masked):
+    torch.manual_seed(0)
+    inputs = torch.randn(3, 2, 4, 5, 8).bfloat16().requires_grad_()
+    mask = torch.tensor([[1, 1, 1, 1, 1], [1, 1, 0, 0, 0]]).bool()[:, None, None] if is_masked else None
+    ours = _attention(*inputs, mask, 0.0)
+    fused = torch.nn.functional.scaled_dot_product_attention(*inputs.float(), mask)
+    torch.testing.assert_close(ours.float(), fused, atol=0.03, rtol=0.03)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 from .display import print_skips, print_sources, print_table, say
+from .probes import print_probes, print_verdict
 
 FEW_QUESTIONS = 100
 MANY_CANDIDATES = 20
@@ -28,36 +28,24 @@ def print_outline(outline: dict[str, Any]) -> None:
 
 def print_report(report: dict[str, Any]) -> None:
     probe, language = report["probe"], report["mlm_loss"]
-    print_table(["", "n", "no model", "before", "after"], _rows(report), numbers_from=1)
-    if not probe["n"]:
-        say("Nothing was held out, so there is no measure of how the model does on what it has not seen.")
-    else:
-        columns = ["question", "answer", "before", "after"]
-        print_table(columns, ([example[name] for name in columns] for example in probe["examples"]))
-        if probe["n"] < FEW_QUESTIONS:
-            say(f"With {probe['n']} held-out questions, each one moves the accuracy by {1 / probe['n']:.0%}.")
-        elif probe["after"] <= probe["baseline"]:
-            say("On held-out knowledge, the model does no better than the best predictor with no model.")
-        say(f"{report['split']['held_out']:,} records were held out. To train on them too, add --probe_fraction 0.")
-    if language["new_head"]:
-        say("The backbone had no MLM head, so its MLM loss says nothing about the backbone.")
-    elif language["after"] > 1.1 * language["before"]:
-        say("The MLM loss rose. A higher --mlm_ratio or fewer epochs keep more of the language model.")
-
-
-def _rows(report: dict[str, Any]) -> Iterator[list[str]]:
-    probe, trained, language = report["probe"], report["trained_probe"], report["mlm_loss"]
-
-    def row(label: str, n: int, baseline: str, before: float, after: float, style: str) -> list[str]:
-        return [label, f"{n:,}", baseline, format(before, style), format(after, style)]
-
-    for slot, figures in probe.get("slots", {}).items():
-        before, after, best = figures["before"], figures["after"], max(figures["baselines"].values())
-        yield row(f"Held out: {slot} accuracy", probe["n"], f"{best:.1%}", before["accuracy"], after["accuracy"], ".1%")
-        if figures["candidates"] > MANY_CANDIDATES:
-            label = f"Held out: median rank of {figures['candidates']:,.0f}"
-            yield row(label, probe["n"], "", before["median_rank"], after["median_rank"], ",.0f")
-    if trained["n"]:
-        label = f"Trained on: {probe['metric'].replace('_', ' ')}"
-        yield row(label, trained["n"], "", trained["before"], trained["after"], ".1%")
-    yield row(f"MLM loss: {language['text']}", language["n"], "", language["before"], language["after"], ".2f")
+    slots = probe.get("slots", {})
+    probes = {
+        f"Held out: {slot}": {**each, "before": each["before"]["accuracy"], "after": each["after"]["accuracy"]}
+        for slot, each in slots.items()
+    }
+    slot = probe["metric"].removesuffix("_accuracy")
+    print_probes("accuracy", {**probes, f"Trained on: {slot}": report["trained_probe"]})
+    if probe["n"]:
+        columns = {"question": "question", "answer": "answer", "before": "backbone", "after": "trained"}
+        print_table(list(columns.values()), ([example[key] for key in columns] for example in probe["examples"]))
+    print_verdict(probe)
+    if 0 < probe["n"] < FEW_QUESTIONS:
+        say(f"With {probe['n']} held-out questions, each one moves the accuracy by {1 / probe['n']:.0%}.")
+    if probe["n"] and slots[slot]["candidates"] > MANY_CANDIDATES:
+        before, after = (slots[slot][key]["top_10"] for key in ("before", "after"))
+        among = f"{slots[slot]['candidates']:,.0f}"
+        say(f"The right answer is in the top ten of {among} for {after:.1%}, and with the backbone for {before:.1%}.")
+    if not language["new_head"]:
+        say(f"MLM loss on {language['text']}: {language['before']:.2f} before, and {language['after']:.2f} after.")
+        if language["after"] > 1.1 * language["before"]:
+            say("It rose. A higher --mlm_ratio or fewer epochs keep more of the language model.")

@@ -29,7 +29,7 @@ def test_the_input_is_the_same_whichever_sense_is_right(make_trainer, answer):
     assert short_label != long_label
 
 
-@pytest.mark.parametrize("answer", ANSWERS)
+@pytest.mark.parametrize("answer", [*ANSWERS, "embedding"])
 @pytest.mark.parametrize("spell", [str, str.upper, lambda name: name.replace(" ", "-"), "{}s".format])
 def test_the_input_is_the_same_whichever_entity_the_text_names(make_trainer, answer, spell):
     trainer = make_trainer(ATTRIBUTES, answer=answer)
@@ -47,7 +47,7 @@ def test_a_word_with_one_sense_gets_a_slot_sized_from_all_its_candidates(make_tr
     assert {len(example.prompt.slot_positions["sense"]) for example in trainer.train_dataset} == {6}
 
 
-def test_a_held_out_term_reaches_no_training_example(make_trainer):
+def test_a_held_out_term_reaches_no_example_before_the_probe(make_trainer):
     trainer = make_trainer(GLOSSARY, mlm_ratio=0)
     (held_out,) = trainer.split.probe
     assert not any(held_out.entity in example.prompt.candidates["entity"].names for example in trainer.train_dataset)

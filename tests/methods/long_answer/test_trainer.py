@@ -1,14 +1,17 @@
 import json
+from itertools import product
 from pathlib import Path
 
 import pytest
 import torch
 import transformers
 
-from knowfuse import InputError, LongAnswerConfig, LongAnswerTrainer
+from knowfuse import InputError, LongAnswerConfig, LongAnswerPipeline, LongAnswerTrainer
+from knowfuse.methods.long_answer.probe import UNTRAINED_PROMPTS
 from knowfuse.methods.long_answer.templates import TEMPLATES
 from tests.samples import ATTRIBUTES, GLOSSARY, SENSES, save_tiny_bert
 
+PROMPTED = ["discrete", "continuous", "similarity"]
 SHAPES = pytest.mark.parametrize("knowledge", [SENSES, ATTRIBUTES], ids=["senses", "attributes"])
 
 
@@ -23,13 +26,14 @@ def first_rows_example(trainer):
     return trainer.train_dataset[trainer.split.train.index(trainer.lexicon.records[0])]
 
 
-@SHAPES
-@pytest.mark.parametrize("answer", ["discrete", "continuous", "similarity"])
-def test_every_answer_strategy_learns(make_trainer, knowledge, answer):
-    probe = make_trainer(knowledge, answer=answer, max_steps=200, learning_rate=3e-3, probe_fraction=0.2).infuse()[
-        "probe"
-    ]
-    assert probe["before"] < 0.8
+@pytest.mark.parametrize(
+    ("shape", "answer"), [*product(["senses", "attributes"], PROMPTED), ("attributes", "embedding")]
+)
+def test_every_answer_strategy_learns(make_trainer, shape, answer):
+    knowledge = SENSES if shape == "senses" else ATTRIBUTES
+    trainer = make_trainer(knowledge, answer=answer, max_steps=200, learning_rate=3e-3, probe_fraction=0.2)
+    probe = trainer.infuse()["probe"]
+    assert probe["baselines"]["backbone_as_embedder" if answer == "embedding" else UNTRAINED_PROMPTS] < 0.8
     assert probe["after"] > 0.9
 
 
@@ -40,7 +44,12 @@ def test_the_report_is_written_and_adds_up(senses_run):
     assert (report["knowledge"]["read"], report["knowledge"]["used"], report["knowledge"]["skipped"]) == (96, 96, {})
     assert (report["split"]["trained"], report["split"]["held_out"], report["probe"]["n"]) == (76, 20, 20)
     baselines = report["probe"]["slots"]["sense"]["baselines"]
-    assert (baselines["chance"], report["probe"]["baseline"]) == (0.5, max(baselines.values()))
+    of_backbone = {name: baselines.pop(name) for name in list(baselines) if name.startswith("backbone")}
+    probe = report["probe"]
+    assert (baselines["chance"], probe["baseline"]) == (0.5, max(baselines.values()))
+    assert (len(of_backbone), probe["before"]) == (4, max(of_backbone.values()))
+    assert probe["gain"]["value"] == pytest.approx(probe["after"] - max(probe["baseline"], probe["before"]))
+    assert (probe["model"], report["trained_probe"]["model"]) == ("before_held_out", "saved")
     assert report["mlm_loss"]["after"] < report["mlm_loss"]["before"]
 
 
@@ -93,8 +102,8 @@ def test_the_mlm_ablations_see_the_same_text_and_no_slot(make_trainer, objective
 def test_every_token_of_a_long_fact_is_trained_on(make_trainer):
     rows = [{"term": "flu", "definition": " ".join("abcdefghijk")}, {"term": "gout", "definition": "toe"}]
     trainer = make_trainer(rows, max_context_length=4, probe_fraction=0, mlm_ratio=0)
-    texts = {decoded(trainer, example).split("[P] ")[-1].removesuffix(" [SEP]") for example in trainer.train_dataset}
-    assert texts == {"a b c", "d e f g", "h i j k", "toe"}
+    texts = {decoded(trainer, example) for example in trainer.train_dataset}
+    assert texts == {f"[CLS] {part} [SEP]" for part in ("a b c", "d e f g", "h i j k", "toe")}
 
 
 def test_fractions_and_limits_are_accounted_for(make_trainer):
@@ -115,7 +124,7 @@ def test_the_order_of_rows_and_repeated_runs_change_nothing(make_trainer):
 
 
 def test_each_epoch_draws_anew(make_trainer):
-    trainer = make_trainer(SENSES, objective="mlm", max_steps=-1, num_train_epochs=2)
+    trainer = make_trainer(SENSES, objective="mlm", max_steps=-1, num_train_epochs=2, probe_fraction=0)
     first = [example.mlm_targets for example in trainer.train_dataset]
     trainer.infuse()
     assert [example.mlm_targets for example in trainer.train_dataset] != first
@@ -146,7 +155,7 @@ def test_an_infused_checkpoint_can_be_infused_again(make_trainer, senses_run):
         trainer.model.bert.encoder.layer[0].output.dense.weight,
         senses_run.model.bert.encoder.layer[0].output.dense.weight,
     )
-    assert trainer.infuse()["settings"]["answer"] == "similarity"
+    assert trainer.infuse()["settings"]["answer"] == "embedding"
 
 
 def test_a_diverged_model_is_not_saved(make_trainer):
@@ -159,7 +168,26 @@ def test_a_diverged_model_is_not_saved(make_trainer):
 def test_the_callers_config_is_left_as_it_was(tiny_bert, tmp_path):
     args = LongAnswerConfig(str(tmp_path))
     assert LongAnswerTrainer(tiny_bert, args, SENSES).args.answer == "discrete"
-    assert LongAnswerTrainer(tiny_bert, args, GLOSSARY).args.answer == "similarity"
+    assert LongAnswerTrainer(tiny_bert, args, GLOSSARY).args.answer == "embedding"
+
+
+@pytest.mark.parametrize(
+    "settings", [{"prompt": "plain"}, {"prompt_length": 3}, {"objective": "prompt_mlm"}, {"entity_slot": False}]
+)
+def test_a_setting_of_the_prompt_is_never_passed_over(make_trainer, settings):
+    assert make_trainer(ATTRIBUTES, **settings).args.answer == "similarity"
+    with pytest.raises(InputError, match="--answer embedding"):
+        make_trainer(ATTRIBUTES, answer="embedding", **settings)
+
+
+def test_the_saved_model_knows_what_the_probe_held_out(make_trainer):
+    cues = ["loan", "cash", "water", "mud", "fish", "cave", "night", "wings", "swing", "pitch"]
+    rows = [{"term": term, "definition": f"the {cue}"} for term, cue in zip("abcdefghij", cues, strict=True)]
+    trainer = make_trainer(rows, max_steps=200, learning_rate=3e-3, probe_fraction=0.3)
+    assert trainer.infuse()["probe"]["after"] < 0.5
+    ask = transformers.pipeline("long-answer", trainer.args.output_dir, pipeline_class=LongAnswerPipeline)
+    answers = ask([row["definition"] for row in rows], top_k=1)
+    assert [each["entity"][0]["label"] for each in answers] == [row["term"] for row in rows]
 
 
 def test_the_stock_trainer_evaluates_with_loss_and_metrics(senses_run, tmp_path):

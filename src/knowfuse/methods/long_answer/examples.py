@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +18,6 @@ from ...training.examples import Examples
 from ..masking import mask_tokens
 from .config import LongAnswerConfig
 from .questions import Questions
-from .split import Split, candidates_of
 
 
 @dataclass
@@ -39,15 +39,20 @@ def passage_of(record: Record) -> str:
 class LongAnswerExamples(Examples):
     """One example per record or part of a long one, then `mlm_ratio` times as many of plain MLM on their texts."""
 
-    def __init__(self, split: Split, tokenizer: Any, args: LongAnswerConfig) -> None:
-        self.records, self.objective = split.train, args.objective
+    def __init__(self, records: Sequence[Record], questions: Questions, tokenizer: Any, args: LongAnswerConfig) -> None:
+        self.records, self.objective = records, args.objective
         self.builder: PromptBuilder = tokenizer.prompt_builder
         self.vocabulary_size = len(tokenizer)
-        # Held-out answers stay out, or they would be learned as ones that are never right.
-        self.questions = Questions(self.builder, candidates_of(split.kept))
+        self.questions = questions
         seed = args.seed if args.data_seed is None else args.data_seed
         self.parts = [(record, part) for record in self.records for part in self.questions.parts(record)]
         super().__init__(len(self.parts) + math.floor((args.mlm_ratio or 0) * len(self.parts)), seed)
+
+    def asked_by(self, questions: Questions) -> LongAnswerExamples:
+        """The same examples, with other candidates."""
+        examples = copy.copy(self)
+        examples.questions = questions
+        return examples
 
     def build(self, index: int, random: Random) -> Example:
         if index >= len(self.parts):

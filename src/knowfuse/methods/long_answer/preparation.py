@@ -14,32 +14,54 @@ from ...tokenization import LongAnswerTokenizer
 from ...tokenization.long_answer_answers import FIRST_PROMPT
 from ...tokenization.long_answer_prompts import PromptSettings
 from ..backbone import Backbone
+from ..embedder import MEAN_POOLING
 from ..vocabulary import as_tokenizer, extend_vocabulary
 from .config import LongAnswerConfig
+from .homonyms import Wordings
 from .split import candidates_of
 from .templates import choose_template, count_learned_runs
 
+TEMPERATURES = {"embedding": 0.04, "similarity": 0.05}
 
-def prepare(backbone: Backbone, lexicon: Lexicon, args: LongAnswerConfig) -> tuple[LongAnswerTokenizer, dict[str, Any]]:
-    """Changes the model. Returns the checkpoint's tokenizer, and the report's figures on unknown tokens."""
-    candidates, config = candidates_of(lexicon.records), backbone.model.config
-    template = choose_template(args.prompt, lexicon)
-    if count_learned_runs(template) * args.prompt_length > (room := config.num_virtual_tokens + FIRST_PROMPT + 1):
+
+def prepare(
+    backbone: Backbone, wordings: Wordings, args: LongAnswerConfig
+) -> tuple[LongAnswerTokenizer, dict[str, Any]]:
+    """Changes the model, and settles `args`. Returns the tokenizer, and the report's figures on unknown tokens."""
+    lexicon = wordings.lexicon
+    config = backbone.model.config
+    candidates = candidates_of(lexicon.records)
+    slots = _slots(candidates, args)
+    args.fit_method_defaults(lexicon.shape, slots, config.pretrained_mlm_head)
+    template = choose_template(args.prompt or "learned", lexicon)
+    prompt_length = args.prompt_length or 0
+    if count_learned_runs(template) * prompt_length > (room := config.num_virtual_tokens + FIRST_PROMPT + 1):
         raise InputError(f"--prompt_length: a template has room for {room} learned tokens in all")
-    assert args.answer and args.max_context_length, "the trainer settles these first"
+    assert args.answer and args.max_context_length, "they are settled"
+    declared = backbone.sentence_modules.embedding() or MEAN_POOLING
     settings = PromptSettings(
         template,
-        _slots(candidates, args),
+        slots,
         args.answer,
-        args.prompt_length,
+        prompt_length,
         args.max_answer_length,
         args.max_context_length,
+        declared.query_prompt,
+        declared.document_prompt,
     )
     backend, figures = extend_vocabulary(backbone, set(_names(lexicon)))
     tokenizer = as_tokenizer(LongAnswerTokenizer, backend, backbone.tokenizer)
     tokenizer.model_max_length = min(tokenizer.model_max_length, config.max_position_embeddings)
-    tokenizer.tables = {"prompts": asdict(settings), "candidates": candidates}
+    tokenizer.tables = {
+        "prompts": asdict(settings),
+        "candidates": candidates,
+        "entity_ids": wordings.ids,
+        "homonyms": wordings.names,
+    }
     config.answer = args.answer
+    config.pooling = "cls" if declared.pooling == ("cls",) else "mean"
+    config.similarity_temperature = TEMPERATURES.get(args.answer, config.similarity_temperature)
+    backbone.model.start_index(len(candidates["entity"]) if args.answer == "embedding" else 0)
     answers = sorted({getattr(record, settings.slots[0]) for record in lexicon.records})
     backbone.model.start_virtual_tokens(
         torch.tensor([token for each in backend.encode_batch(answers, add_special_tokens=False) for token in each.ids])

@@ -1,34 +1,56 @@
-"""Asking the model about records, before and after training."""
+"""Asking the model about records, and the predictors that need no training about the same."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from random import Random
 from statistics import fmean
 from typing import Any
 
+import numpy as np
+from tqdm.auto import tqdm
+
 from ...knowledge import Attribute
 from ...knowledge.records import Record
+from ...modeling import BertForLongAnswerPrompt
 from ...modeling.pipeline_long_answer import score_prompts
-from ...tokenization.long_answer_prompts import PromptBuilder
 from ...tokenization.plain_text import split_at_name
-from ..ranking import Outcome, accuracy, rank_figures
-from .baselines import baseline_scores
+from ..gains import probe_result
+from ..ranking import Outcome, rank_figures
+from ..untouched import Untouched
+from .baselines import Baselines
 from .questions import Questions
+from .split import group_of
 
 EXAMPLES_SHOWN = 4
 EXAMPLE_LENGTH = 120
+UNTRAINED_PROMPTS = "backbone_with_untrained_prompts"
 
+# By slot, or by predictor: how each question went.
 Outcomes = dict[str, list[Outcome]]
+
+
+@dataclass
+class Untrained:
+    """One slot's outcomes without training, by predictor."""
+
+    no_model: Outcomes
+    backbone: Outcomes
+
+    @property
+    def best_of_backbone(self) -> list[Outcome]:
+        return max(self.backbone.values(), key=lambda outcomes: _hits(outcomes).sum())
 
 
 class Probe:
     """Each question ranks all of the lexicon's candidates: a word's senses, or every entity and category."""
 
-    def __init__(self, records: Sequence[Record], builder: PromptBuilder) -> None:
-        self.records, self.builder, self.slots = records, builder, builder.settings.slots
-        questions, random = Questions(builder, builder.known), Random(0)
+    def __init__(self, records: Sequence[Record], questions: Questions) -> None:
+        self.records = records
+        self.builder = questions.builder
+        self.slots = self.builder.settings.slots
+        random = Random(0)
         asked = [questions.ask(record, random) for record in records]
         self.prompts = [prompt for prompt, _ in asked]
         self.right = {slot: [labels[index] for _, labels in asked] for index, slot in enumerate(self.slots)}
@@ -36,7 +58,7 @@ class Probe:
     def __len__(self) -> int:
         return len(self.records)
 
-    def run(self, model: Any, batch_size: int, progress: Any) -> Outcomes:
+    def run(self, model: BertForLongAnswerPrompt, batch_size: int, progress: tqdm) -> Outcomes:
         order = sorted(range(len(self)), key=lambda row: len(self.prompts[row].input_ids))
         found = {}
         for start in range(0, len(order), batch_size):
@@ -47,37 +69,46 @@ class Probe:
             progress.update(len(rows))
         return {slot: [found[row][slot] for row in range(len(self))] for slot in self.slots}
 
-    def report(self, before: Outcomes, after: Outcomes, train: Sequence[Record]) -> dict[str, Any]:
-        """The headline is the first slot's accuracy, beside the best of the baselines."""
-        slots: dict[str, Any] = {
+    def run_untrained(self, slot: str, train: Sequence[Record], backbone: Untouched) -> Untrained:
+        if not self.records:
+            return Untrained({}, {})
+        names = [prompt.candidates[slot].names for prompt in self.prompts]
+        baselines = Baselines(slot, train, list(zip(self.records, names, strict=True)))
+
+        def outcomes(predictors: dict[str, Iterator[np.ndarray]]) -> Outcomes:
+            return {name: list(map(Outcome.of, each, self.right[slot])) for name, each in predictors.items()}
+
+        return Untrained(outcomes(baselines.without_model()), outcomes(baselines.with_backbone(backbone)))
+
+    def result(self, slot: str, untrained: Untrained, after: Outcomes, model: str) -> dict[str, Any]:
+        """One slot's accuracy beside the best that needs no training. `model` says which model `after` is of."""
+        return probe_result(
+            f"{slot}_accuracy",
+            _hits(after[slot]),
+            {name: _hits(each) for name, each in untrained.no_model.items()},
+            {name: _hits(each) for name, each in untrained.backbone.items()},
+            groups=np.array(list(map(group_of, self.records))),
+            model=model,
+        )
+
+    def report(self, untrained: dict[str, Untrained], after: Outcomes, model: str) -> dict[str, Any]:
+        """The headline is the first slot's result."""
+        results = {slot: self.result(slot, untrained[slot], after, model) for slot in self.slots}
+        first = self.slots[0]
+        if not self.records:
+            return results[first]
+        slots = {
             slot: {
+                **results[slot],
                 "candidates": fmean(len(prompt.candidates[slot].names) for prompt in self.prompts),
-                "baselines": self._baselines(slot, train),
-                "before": rank_figures(before[slot]),
+                "before": rank_figures(untrained[slot].best_of_backbone),
                 "after": rank_figures(after[slot]),
             }
             for slot in self.slots
         }
-        first = self.slots[0]
-        return {
-            "metric": f"{first}_accuracy",
-            "n": len(self),
-            "baseline": max(slots[first]["baselines"].values()),
-            "before": accuracy(before[first]),
-            "after": accuracy(after[first]),
-            "slots": slots,
-            "examples": [self._example(row, before[first], after[first]) for row in self._example_rows()],
-        }
-
-    def _baselines(self, slot: str, train: Sequence[Record]) -> dict[str, float]:
-        questions = [
-            (record, prompt.candidates[slot].names) for record, prompt in zip(self.records, self.prompts, strict=True)
-        ]
-        outcomes = defaultdict(list)
-        for predictors, right in zip(baseline_scores(slot, train, questions), self.right[slot], strict=True):
-            for name, scores in predictors.items():
-                outcomes[name].append(Outcome.of(scores, right))
-        return {name: accuracy(each) for name, each in outcomes.items()}
+        before = untrained[first].best_of_backbone
+        examples = [self._example(row, before, after[first]) for row in self._example_rows()]
+        return {**results[first], "slots": slots, "examples": examples}
 
     def _example_rows(self) -> range:
         """Evenly spaced, and not picked for how they went."""
@@ -96,3 +127,7 @@ class Probe:
             "before": names[before[row].top],
             "after": names[after[row].top],
         }
+
+
+def _hits(outcomes: Sequence[Outcome]) -> np.ndarray:
+    return np.array([outcome.hit for outcome in outcomes])

@@ -29,12 +29,16 @@ class Questions:
             self._shared[slot] = known.select([position[name] for name in pool[slot]])
             self._index[slot] = {name: index for index, name in enumerate(pool[slot])}
 
-    def ask(self, record: Record, random: Random, part: tuple[int, int] = (0, 1)) -> tuple[Prompt, list[int]]:
-        """The prompt, and for each slot the index of the right candidate."""
+    def ask(self, record: Record, random: Random, part: tuple[int, int] | None = None) -> tuple[Prompt, list[int]]:
+        """The prompt, for the whole text or one part of it, and for each slot the index of the right candidate."""
         if isinstance(record, Sense):
             senses = self._senses(record, random)
             return self.builder.build(record._asdict(), {"sense": senses}), [senses.names.index(record.sense)]
-        prompt = self.builder.build(_with_name_hidden(record), self._shared, part)
+        fields = _with_name_hidden(record)
+        if part is None:
+            prompt = self.builder.build_whole(fields, self._shared)
+        else:
+            prompt = self.builder.build(fields, self._shared, part)
         return prompt, [self._index[slot][getattr(record, slot)] for slot in self.builder.settings.slots]
 
     def parts(self, record: Record) -> list[tuple[int, int]]:

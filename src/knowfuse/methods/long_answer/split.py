@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from random import Random
 from typing import Any
@@ -22,15 +22,15 @@ TRAINED_PROBE_SIZE = 200
 
 @dataclass
 class Split:
-    """`kept` is all that is not held out, and `train` the part of it that trains. `probe` is what can be asked,
-    of the held-out records, and `trained_probe` of the trained ones.
+    """`kept` is all that is not held out, and `train` the part of it that trains. `probe` is what can be asked
+    of the records in `held_out`, and `trained_probe` of the trained ones.
     """
 
     train: list[Record]
     kept: list[Record]
     probe: list[Record]
     trained_probe: list[Record]
-    num_held_out: int
+    held_out: list[Record]
     held_out_by: str
 
 
@@ -61,36 +61,39 @@ def _askable(lexicon: Lexicon, groups: Iterable[list[Record]]) -> set[Record]:
     return set(ambiguous if len(ambiguous) >= MIN_AMBIGUOUS_SHARE * len(in_context) else in_context)
 
 
-def split_lexicon(lexicon: Lexicon, args: InfusionConfig) -> Split:
-    """Holds out whole groups, so that no question can be answered by looking its phrase or text up in training."""
+def split_lexicon(lexicon: Lexicon, args: InfusionConfig, homonyms: Container[str] = ()) -> Split:
+    """Holds out whole groups, so that no question can be answered by looking its phrase or text up in training.
+
+    Nothing is asked about `homonyms`, whose wording holds one of their facts.
+    """
     groups = _groups(lexicon)
-    can_be_asked = _askable(lexicon, groups.values())
+    can_be_asked = {record for record in _askable(lexicon, groups.values()) if record[0] not in homonyms}
     wanted = min(args.max_probe_samples, math.ceil(args.probe_fraction * len(can_be_asked)))
     probe: list[Record] = []
     kept: list[Record] = []
-    num_held_out = 0
+    held_out: list[Record] = []
     # By hash, so that the same rows in another order or another file format give the same split.
     for key in sorted(groups, key=lambda key: hashlib.sha256(f"{args.seed}:{key}".encode()).digest()):
         questions = [record for record in groups[key] if record in can_be_asked]
-        if questions and len(probe) < wanted and 2 * (num_held_out + len(groups[key])) <= len(lexicon):
+        if questions and len(probe) < wanted and 2 * (len(held_out) + len(groups[key])) <= len(lexicon):
             probe += questions
-            num_held_out += len(groups[key])
+            held_out += groups[key]
         else:
             kept += groups[key]
     size = min(math.ceil(args.train_fraction * len(kept)), args.max_train_samples or len(kept))
     train = Random(args.seed).sample(kept, size)
     trained_probe = [record for record in train if record in can_be_asked][:TRAINED_PROBE_SIZE]
-    return Split(train, kept, probe, trained_probe, num_held_out, _unit(lexicon))
+    return Split(train, kept, probe, trained_probe, held_out, _unit(lexicon))
 
 
 def _groups(lexicon: Lexicon) -> dict[str, list[Record]]:
     groups = defaultdict(list)
     for record in sorted(lexicon.records):
-        groups[_group_of(record)].append(record)
+        groups[group_of(record)].append(record)
     return groups
 
 
-def _group_of(record: Record) -> str:
+def group_of(record: Record) -> str:
     if isinstance(record, Sense):
         return record.phrase or record.sentence or f"{record.word}\t{record.sense}"
     return "\t".join(split_at_name(record.text, record.entity)).casefold()

@@ -2,6 +2,8 @@ from __future__ import annotations
 
 import copy
 import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
@@ -9,22 +11,29 @@ from typing import Any, ClassVar
 import torch
 from tqdm.auto import tqdm
 from transformers import set_seed
+from transformers.trainer_utils import TrainOutput
 
 from ...errors import InputError
+from ...figures import SAVED
 from ...knowledge import Lexicon, LexiconOptions, read_passages
 from ...knowledge.hub_data import local_file
 from ...modeling import BertForLongAnswerPrompt
+from ...modeling.modeling_long_answer import HARD_NEGATIVES
+from ...tokenization.padding import PADDING
+from ...training.stages import Measured
 from ...training.workload import Workload
 from ...training.workspace import Workspace
 from ..backbone import load_backbone
 from ..masking import LanguageCheck
-from ..ranking import accuracy
 from ..trainer import InfusionTrainer
+from ..untouched import Untouched
 from .config import LongAnswerConfig
 from .examples import LongAnswerCollator, LongAnswerExamples, passage_of
+from .homonyms import Wordings
 from .preparation import prepare
-from .probe import Outcomes, Probe
-from .split import split_lexicon
+from .probe import UNTRAINED_PROMPTS, Outcomes, Probe, Untrained
+from .questions import Questions
+from .split import candidates_of, split_lexicon
 
 logger = logging.getLogger(__name__)
 
@@ -33,9 +42,11 @@ MLM_PASSAGE_LENGTH = 60
 
 
 @dataclass
-class Measurement:
-    held_out: Outcomes
-    trained: Outcomes
+class Before:
+    """What is measured before training. `held_out` is by slot."""
+
+    held_out: dict[str, Untrained]
+    trained: Untrained
     mlm_loss: float
 
 
@@ -63,7 +74,8 @@ class LongAnswerTrainer(InfusionTrainer):
         args = copy.copy(args) if isinstance(args, LongAnswerConfig) else LongAnswerConfig(output_dir=str(args))
         workspace = Workspace(args.output_dir, args.should_save)
         self.lexicon = lexicon = knowledge if isinstance(knowledge, Lexicon) else Lexicon.load(knowledge)
-        self.split = split = split_lexicon(lexicon, args)
+        wordings = Wordings.of(lexicon)
+        self.split = split = split_lexicon(wordings.lexicon, args, wordings.names)
         passages = (
             read_passages(local_file(args.mlm_eval_file))
             if args.mlm_eval_file
@@ -72,11 +84,18 @@ class LongAnswerTrainer(InfusionTrainer):
 
         set_seed(args.seed)
         backbone = load_backbone(model, BertForLongAnswerPrompt, args.dropout)
-        args.fit_method_defaults(lexicon.shape, backbone.model.config.pretrained_mlm_head)
-        tokenizer, self.vocabulary_figures = prepare(backbone, lexicon, args)
-        builder, examples = tokenizer.prompt_builder, LongAnswerExamples(split, tokenizer, args)
+        tokenizer, self.vocabulary_figures = prepare(backbone, wordings, args)
+        builder = tokenizer.prompt_builder
+        # At first, held-out answers stay out, or they would be learned as ones that are never right.
+        examples = LongAnswerExamples(split.train, Questions(builder, candidates_of(split.kept)), tokenizer, args)
+        among_all = Questions(builder, builder.known)
+        second_stage = {}
+        if split.held_out and args.takes_all(len(split.kept)):
+            second_stage["held_out"] = LongAnswerExamples(split.held_out, among_all, tokenizer, args)
+            second_stage["replayed"] = examples.asked_by(among_all)
 
-        self.held_out_probe, self.trained_probe = Probe(split.probe, builder), Probe(split.trained_probe, builder)
+        self.held_out_probe = Probe(split.probe, among_all)
+        self.trained_probe = Probe(split.trained_probe, among_all)
         self.language_check = LanguageCheck(
             [builder.plain(text, max_length=MLM_PASSAGE_LENGTH) for text in passages[:MLM_PASSAGES]], tokenizer
         )
@@ -96,13 +115,14 @@ class LongAnswerTrainer(InfusionTrainer):
             train_dataset=examples,
             data_collator=collator,
             processing_class=tokenizer,
+            **second_stage,
             **kwargs,
         )
         self.claim_workspace()
         objective = f"{args.answer} answers" if args.objective == "answer" else "plain MLM"
         logger.info(
             f"Training on {len(split.train):,} of {len(lexicon):,} records with {objective}. "
-            f"Held out for the probe: {split.num_held_out:,} (--probe_fraction 0 holds out none)."
+            f"Held out for the probe: {len(split.held_out):,}{', which are trained on after it' * bool(second_stage)}."
         )
 
     def outline(self) -> dict[str, Any]:
@@ -110,51 +130,100 @@ class LongAnswerTrainer(InfusionTrainer):
 
     def workloads(self) -> list[Workload]:
         (training,), size = super().workloads(), self.args.per_device_eval_batch_size
-        asked = Workload(2 * (len(self.held_out_probe) + len(self.trained_probe)), training.mean_length, size)
+        # The backbone embeds the training texts once, and the names are encoded for it and for each stage.
+        texts = len(self.split.train) + 3 * (len(self.held_out_probe) + len(self.trained_probe))
         passages = [len(inputs) for inputs, _ in self.language_check.rows]
-        return [training, asked, Workload(2 * len(passages), sum(passages) / max(len(passages), 1), size)]
+        loads = [
+            training,
+            Workload(texts, training.mean_length, size),
+            Workload(2 * len(passages), sum(passages) / max(len(passages), 1), size),
+        ]
+        if self.args.answer == "embedding":
+            names = self.processing_class.prompt_builder.known_candidates("entity").ids
+            length = float((names != PADDING).sum() / len(names))
+            loads.append(Workload(4 * len(names), length, size))
+            if self.args.objective == "answer":
+                per_text = 1 + HARD_NEGATIVES
+                loads.append(Workload(per_text * training.inputs, length, per_text * size, training.steps))
+        return loads
 
     def infuse(self) -> dict[str, Any]:
         with self.whole_run():
-            before, result = self.measure("Probe before"), self.train()
-            findings = self.findings(before, self.measure("Probe after"))
+            before = self._measure_untrained()
+            result, held_out = self.train_and_probe(lambda: self._ask(self.held_out_probe, "Probe"))
+            findings = self._findings(before, held_out)
             self.save_model(_internal_call=True)
             return self.write_report(findings, result)
 
-    @torch.no_grad()
-    def measure(self, label: str) -> Measurement:
-        self.model.eval()
-        size, probes = self.args.per_device_eval_batch_size, (self.held_out_probe, self.trained_probe)
-        is_quiet = self.args.disable_tqdm or not self.is_world_process_zero()
-        with tqdm(total=sum(map(len, probes)), desc=label, disable=is_quiet) as progress, self.accelerator.autocast():
-            held_out, trained = (probe.run(self.model, size, progress) for probe in probes)
-            return Measurement(held_out, trained, self.language_check.loss(self.model, size))
+    def train_and_probe(self, probe: Callable[[], Measured]) -> tuple[TrainOutput, Measured]:
+        """Each stage begins with an index of the weights as they are, also when it resumes, and so does the end."""
 
-    def findings(self, before: Measurement, after: Measurement) -> dict[str, Any]:
+        def renew_and_probe() -> Measured:
+            self._renew_index()
+            return probe()
+
+        self._renew_index()
+        result = super().train_and_probe(renew_and_probe)
+        if self.planned_steps.second:
+            self._renew_index()
+        return result
+
+    def _renew_index(self) -> None:
+        if self.model.answer_index is not None:
+            entities = self.processing_class.prompt_builder.known_candidates("entity")
+            self.model.answer_index.clear()
+            with self._measuring():
+                rows = entities.index_rows.to(self.model.device)
+                self.model.answer_index(entities.ids.to(self.model.device), rows, self.model.encode_names)
+
+    @contextmanager
+    def _measuring(self) -> Iterator[None]:
+        self.model.eval()
+        with torch.no_grad(), self.accelerator.autocast():
+            yield
+
+    def _ask(self, probe: Probe, label: str) -> Outcomes:
+        is_quiet = self.args.disable_tqdm or not self.is_world_process_zero() or not len(probe)
+        with tqdm(total=len(probe), desc=label, disable=is_quiet) as progress, self._measuring():
+            return probe.run(self.model, self.args.per_device_eval_batch_size, progress)
+
+    def _mlm_loss(self) -> float:
+        with self._measuring():
+            return self.language_check.loss(self.model, self.args.per_device_eval_batch_size)
+
+    def _measure_untrained(self) -> Before:
+        logger.info("Measuring the untouched backbone, and lookups in the knowledge.")
+        backbone, train, slots = Untouched(self.backbone), self.split.train, self.held_out_probe.slots
+        with self._measuring():
+            held_out = {slot: self.held_out_probe.run_untrained(slot, train, backbone) for slot in slots}
+            trained = self.trained_probe.run_untrained(slots[0], train, backbone)
+        if self.args.answer != "embedding":
+            # Where this is the backbone's best, training has to beat it too.
+            for slot, outcomes in self._ask(self.held_out_probe, "Probe of the untrained prompts").items():
+                held_out[slot].backbone[UNTRAINED_PROMPTS] = outcomes
+        return Before(held_out, trained, self._mlm_loss())
+
+    def _findings(self, before: Before, held_out: Outcomes) -> dict[str, Any]:
+        """`held_out` was asked between the stages. The other figures are of the model as it is saved."""
         split, slot = self.split, self.held_out_probe.slots[0]
-        if split.probe:
-            probe = self.held_out_probe.report(before.held_out, after.held_out, split.train)
-        else:
-            probe = {"metric": f"{slot}_accuracy", "n": 0, "baseline": None, "before": None, "after": None}
-        trained: dict[str, Any] = {"n": len(self.trained_probe), "before": None, "after": None}
-        if trained["n"]:
-            trained |= {"before": accuracy(before.trained[slot]), "after": accuracy(after.trained[slot])}
+        trained = self._ask(self.trained_probe, "Probe of trained records")
         return {
             "split": {
                 "trained": len(split.train),
-                "held_out": split.num_held_out,
+                "held_out": len(split.held_out),
                 "left_out": len(split.kept) - len(split.train),
                 "held_out_by": split.held_out_by,
                 "questions_with_untrained_answer": self._count_untrained_answers(slot),
             },
-            "probe": probe,
-            "trained_probe": trained,
+            "probe": self.held_out_probe.report(before.held_out, held_out, self.probed_model),
+            "trained_probe": self.trained_probe.result(slot, before.trained, trained, SAVED),
             "mlm_loss": {
                 "text": Path(self.args.mlm_eval_file or ("held-out texts" if split.probe else "trained texts")).name,
                 "n": len(self.language_check.rows),
                 "new_head": not self.model.config.pretrained_mlm_head,
+                "model": SAVED,
                 "before": before.mlm_loss,
-                "after": after.mlm_loss,
+                "after": self._mlm_loss(),
             },
             "vocabulary": self.vocabulary_figures,
         }
