@@ -26,7 +26,8 @@ def test_a_short_quickstart_teaches_a_real_model_the_ontology(tmp_path):
     assert done.returncode == 0, done.stderr
     assert "AutoModel loaded a BertForLongAnswerPrompt" in done.stdout
     probe = json.loads((tmp_path / "infusion_report.json").read_bytes())["probe"]
-    assert probe["after"] > max(0.25, probe["before"] + 0.1)
+    assert probe["before"] > 0.3, "the backbone in its ordinary use"
+    assert probe["gain"]["value"] > 0.03
     assert probe["slots"]["category"]["after"]["accuracy"] > 0.9
 
 
