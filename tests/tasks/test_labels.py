@@ -107,6 +107,13 @@ def test_an_answer_that_the_row_offers_is_no_missing_label():
     assert [row.label for row in TaskData.load(asked).splits["train"].rows] == ["A", "B"]
 
 
+def test_the_row_numbers_that_pandas_writes_are_neither_a_second_text_nor_a_label(tmp_path):
+    (tmp_path / "train.csv").write_text(",text,label\n0,good,0\n1,bad,1\n2,fine,0\n")
+    (tmp_path / "test.csv").write_text(",text\n0,new\n1,old\n")
+    train, test = TaskData.load(tmp_path / "train.csv", None, tmp_path / "test.csv").splits.values()
+    assert ({row.pair for row in train.rows}, test.hidden_labels) == ({""}, True)
+
+
 def test_hidden_labels_get_predictions_and_no_score(capsys, tiny_bert, tmp_path):
     splits = ("train", "validation", "test")
     files = [word for name in splits for word in (f"--{name}_file", *CASES.glob(f"hidden_labels/{name}-*"))]

@@ -60,6 +60,7 @@ class SplitReader:
 
     def item(self, place: str, row: Mapping[str, Any], columns: Columns) -> Item:
         assert self.kind, "the first file settles it"
+        row = _without_unnamed(row)
         item = self.kind.read(place, row, columns)
         flaw = item.flaw if text_of(item.text) else "empty text"
         return replace(item, id=text_of(row.get(columns.id or "")), flaw=flaw)
@@ -69,7 +70,7 @@ class SplitReader:
         for place, reason in records.others.items():
             records.skips.add(reason, f"{records.name}, {place}")
         split.skips.extend(records.skips)
-        records.rows = [(place, row) for place, row in records.rows if place not in records.others]
+        records.rows = [(place, _without_unnamed(row)) for place, row in records.rows if place not in records.others]
         self.records.append(records)
         if not records.rows:
             raise InputError(f"{records.name}: no usable rows ({str(records.skips) or 'it has only a header'})")
@@ -130,6 +131,11 @@ class SplitReader:
                 "name its column with --pair_column"
             )
         return columns
+
+
+def _without_unnamed(row: Mapping[str, Any]) -> Mapping[str, Any]:
+    """pandas writes its row numbers under no name, and that is also where a role with no column is looked for."""
+    return {**row, "": None} if "" in row else row
 
 
 def _why_left_out(row: Item, hidden_labels: bool, is_scored: bool) -> str | None:
