@@ -14,7 +14,7 @@ from safetensors.torch import load_file
 
 from knowfuse.cli import main
 from tests.commands.running import EXAMPLES
-from tests.faults.processes import command_for
+from tests.faults.processes import command_for, outcome_in
 
 METHODS = ["long_answer", "adapter_fusion", "structure", "objectives"]
 # With SGD a wrong gradient shows in the weights. Adam would hide its scale, and magnify rounding.
@@ -95,6 +95,7 @@ def one_machine(tiny_bert, graph_run, tmp_path_factory):
     jobs.add("objectives adapter", "objectives", *SGD, "--adapter", "facts")
     for stop_at in (5, None):
         jobs.add("stopped objectives", "objectives", *SGD, stop_at=stop_at)
+        jobs.add("stopped late", "objectives", *SGD, "--probe_fraction", 0.2, stop_at=stop_at and 11)
         jobs.add("stopped", "adapter_fusion", *SGD, "--num_groups", 2, stop_at=stop_at)
     jobs.add("fusion", "finetune", *SGD, "--model_name_or_path", graph_run.args.output_dir)
     return jobs.launch("multi_gpu.yaml")
@@ -114,6 +115,9 @@ def sharded(tiny_bert, graph_run, tmp_path_factory):
         jobs.add(f"unbroken {job}", job)
         for stop_at in (7, None):
             jobs.add(f"stopped {job}", job, stop_at=stop_at)
+    jobs.add("unbroken late", "structure", "--probe_fraction", 0.3)
+    for stop_at in (11, None):
+        jobs.add("stopped late", "structure", "--probe_fraction", 0.3, stop_at=stop_at)
     jobs.add("fusion", "finetune", *SGD, "--model_name_or_path", graph_run.args.output_dir)
     jobs.add("bf16", "structure", *SGD, "--bf16", "true")
     return jobs.launch("fsdp.yaml")
@@ -142,6 +146,12 @@ def test_adapters_train_side_by_side_unless_a_process_would_be_idle(one_machine,
 def test_adapters_that_were_stopped_side_by_side_resume(one_machine):
     assert [len(notes["steps"]) for notes in one_machine.notes["stopped"]] == [7, 7]
     one_machine.assert_equals_one_process("stopped")
+
+
+def test_two_processes_resume_in_the_second_stage(one_machine):
+    report = json.loads((one_machine.folder / "stopped late" / "infusion_report.json").read_bytes())
+    assert len(one_machine.notes["stopped late"][0]["steps"]) == 1 < report["training"]["held_out_steps"]
+    one_machine.assert_equals_one_process("stopped late")
 
 
 def test_each_objectives_loss_is_that_of_one_process_also_after_a_stop(one_machine):
@@ -179,6 +189,13 @@ def test_fsdp_resumes_to_the_weights_of_an_unbroken_run(sharded, job):
     assert sharded.notes[f"stopped {job}"][0]["steps"] == [[2, True]] * 5, sharded.log[-3000:]
     stopped, unbroken = (sharded.folder / f"{name} {job}" / "model.safetensors" for name in ("stopped", "unbroken"))
     assert stopped.read_bytes() == unbroken.read_bytes()
+
+
+def test_fsdp_resumes_in_the_second_stage_to_the_same_weights_and_report(sharded):
+    assert sharded.notes["stopped late"][0]["steps"] == [[2, True]], sharded.log[-3000:]
+    stopped, unbroken = (outcome_in(sharded.folder / f"{name} late") for name in ("stopped", "unbroken"))
+    assert unbroken["infusion_report.json"]["training"]["held_out_steps"] > 1
+    assert stopped == unbroken
 
 
 @pytest.mark.parametrize(("name", "message"), [("adapter_fusion", "little to shard"), ("lamb", "--lamb must be false")])

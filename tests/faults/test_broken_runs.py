@@ -56,7 +56,8 @@ def test_the_same_seed_gives_the_same_files_however_often_it_saves_and_another_s
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["ctrl-c", "sigterm"])
 def test_a_signal_saves_first_at_every_step(job, number, tmp_path):
-    """Ctrl-C stops it after each single step, and so at each epoch's end and at the last."""
+    """Ctrl-C stops it after each single step, and so at each epoch's end, in both stages and at the last."""
+    assert job.name == "finetune" or job.unbroken["infusion_report.json"]["training"]["held_out_steps"]
     command, stride = [*job.command, tmp_path], 1 if number == signal.SIGINT else 5
     for step in range(stride, 15, stride):
         stopped = run(command, during_step, stride, send, number)
@@ -81,7 +82,9 @@ def test_a_signal_to_the_process_group_saves_first_though_the_loader_has_workers
 
 def test_a_signal_during_the_last_save_or_after_it_is_obeyed_and_costs_no_step(job, tmp_path):
     command = [*job.command, tmp_path]
-    assert run(command, while_saving, "safetensors.partial", 1, send, signal.SIGTERM).status == -signal.SIGTERM
+    for _ in range(1 if job.name == "finetune" else 2):
+        # Once for each stage.
+        assert run(command, while_saving, "safetensors.partial", 1, send, signal.SIGTERM).status == -signal.SIGTERM
     assert resumed_after(run(command, before_the_model_is_saved, send, signal.SIGINT)) == 14
     run(command, during_step, 1, send, signal.SIGKILL).ok()
     assert outcome_in(tmp_path) == job.unbroken
@@ -289,10 +292,12 @@ def test_two_processes_stop_together_on_a_signal_to_one_and_resume(tiny_bert, tm
 
 def steps_saved(folder):
     finished = sum(json.loads(file.read_bytes())["steps"] for file in folder.glob("adapters/[!.]*/training.json"))
-    begun = (
-        file for file in folder.glob("unfinished/[!.]*.safetensors") if not (folder / "adapters" / file.stem).exists()
-    )
-    return finished + sum(load_progress(file)["state"]["global_step"] for file in begun)
+    begun = {}
+    for file in folder.glob("unfinished/[!.]*.safetensors"):
+        # A second stage counts on from the first.
+        if not (folder / "adapters" / (name := file.name.split(".")[0])).exists():
+            begun[name] = max(begun.get(name, 0), load_progress(file)["state"]["global_step"])
+    return finished + sum(begun.values())
 
 
 @pytest.mark.long

@@ -73,12 +73,10 @@ class ResumingTrainer(ShardingTrainer):
                 if not is_quiet:
                     total_steps = total_steps or self.state.max_steps
                     logger.info(f"Resuming after step {self.state.global_step:,} of {total_steps:,}.")
-            if not (self._resumed or earlier):
-                super().train()
-            elif not self._resumed or "optimizer" in self._resumed:
-                self._train_from_state()
+            if "optimizer" in self._resumed or not self._resumed:
+                self._run_loop(goes_on=bool(self._resumed or earlier))
+                self._save_if_due(is_over=True)
             self._resumed = {}
-            self._save_if_due(is_over=True)
             steps, seconds = self.state.global_step, time.perf_counter() - self._began
             loss = self._mean_loss_sum() / max(steps, 1)
             return TrainOutput(steps, loss, {"train_runtime": seconds, "train_loss": loss})
@@ -134,7 +132,10 @@ class ResumingTrainer(ShardingTrainer):
         if self.accelerator.scaler and "scaler" in self._resumed:
             self.accelerator.scaler.load_state_dict(self._resumed["scaler"])
 
-    def _train_from_state(self) -> None:
+    def _run_loop(self, goes_on: bool) -> None:
+        if not goes_on:
+            super().train()
+            return
         with tempfile.TemporaryDirectory() as folder:
             self.state.save_to_json(str(Path(folder, TRAINER_STATE_NAME)))
             super().train(resume_from_checkpoint=folder)
@@ -203,6 +204,7 @@ class ResumingTrainer(ShardingTrainer):
 
     def _load_optimizer_and_scheduler(self, checkpoint: str | None) -> None:
         if "optimizer" in self._resumed:
+            self.mend_optimizer()
             optimizer = self._resumed["optimizer"]
             weights = [weight for group in self.optimizer.param_groups for weight in group["params"]]
             states = optimizer["state"].items()

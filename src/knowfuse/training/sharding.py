@@ -34,7 +34,7 @@ class ShardingTrainer(ExamplesTrainer):
         self.shards, self._whole = self.is_fsdp_enabled, self.model
         if self.shards:
             self._use(self._whole.to(self.args.device))
-            self.callback_handler.callbacks.insert(0, _WholeAtTheEnd(self))
+            self.callback_handler.callbacks.insert(0, _AroundTraining(self))
         elif os.environ.get("ACCELERATE_USE_FSDP") == "true":
             logger.info("FSDP is off, since accelerate uses it only on GPUs.")
 
@@ -44,6 +44,20 @@ class ShardingTrainer(ExamplesTrainer):
             twin = copy.deepcopy(self._whole.cpu(), {id(self._whole.config): self._whole.config})
             self._use(_sharded(twin, self.accelerator.state.fsdp_plugin))
         return super().train(*args, **kwargs)
+
+    def create_optimizer(self, *args: Any, **kwargs: Any) -> Any:
+        optimizer = super().create_optimizer(*args, **kwargs)
+        self._optimized = [list(group["params"]) for group in optimizer.param_groups]
+        return optimizer
+
+    def mend_optimizer(self) -> None:
+        """accelerate tells weights apart by their address, and so mixes up those whose shard is empty in a process.
+
+        That process would then have other optimizer states than the rest, and they could not be gathered.
+        """
+        if self.shards:
+            for group, weights in zip(self.optimizer.param_groups, self._optimized, strict=True):
+                group["params"] = list(weights)
 
     def compute_loss(self, *args: Any, **kwargs: Any) -> Any:
         # accelerate adds autocast to every model but a sharded one.
@@ -74,9 +88,12 @@ class ShardingTrainer(ExamplesTrainer):
         self.is_fsdp_enabled = model is not self._whole
 
 
-class _WholeAtTheEnd(TrainerCallback):
+class _AroundTraining(TrainerCallback):
     def __init__(self, trainer: ShardingTrainer) -> None:
         self.trainer = trainer
+
+    def on_train_begin(self, *args: Any, **kwargs: Any) -> None:
+        self.trainer.mend_optimizer()
 
     def on_train_end(self, *args: Any, **kwargs: Any) -> None:
         self.trainer.gather_model()
