@@ -1,4 +1,4 @@
-"""Each objective alone, on real knowledge, with its held-out probe before and after."""
+"""Each objective alone, on real knowledge, with its held-out probe beside the best without training."""
 
 import argparse
 import re
@@ -48,7 +48,7 @@ def main() -> None:
         glosses = map(wordnet.described_name, range(0, len(wordnet.entities), EVERY_NTH_GLOSS))
         return wordnet, list(examples(flags.wordnet) if name == EXAMPLES else glosses)
 
-    print("| objective | knowledge | n | no model | before | after | gain (95% interval) | seconds |")
+    print("| objective | knowledge | n | no model | backbone | trained | gain (95% interval) | seconds |")
     for objective in flags.only:
         knowledge, corpus = source(name := SOURCES.get(objective, HPO))
         with tempfile.TemporaryDirectory() as folder:

@@ -93,7 +93,8 @@ def test_the_benchmark_runs(capsys, monkeypatch, files, tiny_bert, tmp_path):
 
 
 def test_the_benchmark_of_composed_characters_runs(capsys, monkeypatch, make_structure_trainer, files):
-    trainer = next(each for seed in range(50) if (each := make_structure_trainer(seed=seed)).characters.held_out)
+    trainers = (make_structure_trainer(seed=seed, train_fraction=0.999) for seed in range(50))
+    trainer = next(each for each in trainers if each.characters.held_out)
     trainer.infuse()
     monkeypatch.setattr(sys, "argv", ["", trainer.args.output_dir, str(files[1])])
     runpy.run_path(str(EXAMPLES.parent / "benchmarks" / "composed_characters.py"))

@@ -89,7 +89,7 @@ class BackboneRanker:
         self.builder = builder
         self.described = described
         self.rivals = np.sort(np.random.default_rng(0).permutation(len(graph.entities))[:MOST_RIVALS])
-        self._embedded_rivals = untouched.embed(graph.names(self.rivals, described))
+        self._embedded_rivals = untouched.embed(graph.names(self.rivals, described), as_documents=True)
         self._spelled_rivals = self._spelled(self.rivals)
 
     def places(self, triples: np.ndarray, lookup: Lookup) -> dict[str, Places]:
@@ -111,7 +111,7 @@ class BackboneRanker:
         """A use, and the vectors of the queries, the rivals and the right tails, whose products are the scores."""
         heads = self.graph.names(triples[:, HEAD], self.described)
         relations = [self.graph.relations[at] for at in triples[:, RELATION]]
-        tails = self.untouched.embed(self.graph.names(triples[:, TAIL], self.described))
+        tails = self.untouched.embed(self.graph.names(triples[:, TAIL], self.described), as_documents=True)
         for texts in (heads, list(map(" ".join, zip(heads, relations, strict=True)))):
             yield "backbone_as_embedder", self.untouched.embed(texts), self._embedded_rivals, tails
         if self.untouched.has_mlm_head:

@@ -46,7 +46,7 @@ class TripleMask(Masking):
         offers = np.unique(facts.triples[np.isin(facts.triples[:, RELATION], asked[:, RELATION]), RELATION:], axis=0)
         relations, tails = np.random.default_rng(0).permutation(offers)[:MOST_TAILS].T
         names = knowledge.names(tails)
-        cosines = backbone.embed(knowledge.names(asked[:, HEAD])) @ backbone.embed(names).T
+        cosines = backbone.embed(knowledge.names(asked[:, HEAD])) @ backbone.embed(names, as_documents=True).T
         fits = (asked[:, [RELATION]] == relations) & (asked[:, [HEAD]] != tails)
         hidden = [list(question.rows[0].targets.values()) for question in questions]
         by_name = token_hits(np.where(fits, cosines, -np.inf), hidden, list(map(self.material.spell, names)))
