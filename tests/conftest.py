@@ -8,6 +8,8 @@ from tests.hub.stand_in import Hub
 from tests.hub.user import User
 from tests.umls_sample import CONCEPTS, link, write_umls
 
+pytest_plugins = ["tests.gpus"]
+
 os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ.setdefault("OMP_NUM_THREADS", "1")

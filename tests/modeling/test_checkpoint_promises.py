@@ -13,6 +13,7 @@ from safetensors.torch import load_file
 from torch.testing import assert_close
 
 import knowfuse
+from knowfuse.modeling.checkpoint import FORMAT_VERSION
 from tests.modeling.families import ONE_SGD_STEP, STRANGERS, TEXTS, TWO_SGD_STEPS, same
 
 HEADS = [
@@ -109,8 +110,8 @@ def test_6_no_pickle_no_local_path_and_a_format_version(run, tmp_path):
     assert suffixes - {".png", ".txt"} == {".json", ".md", ".py", ".safetensors"}
     assert not any(str(run.folder.parent) in file.read_text(encoding="utf-8") for file in run.folder.rglob("*.json"))
     config = json.loads((run.folder / "config.json").read_text())
-    assert config["knowfuse_format_version"] == 1
-    (tmp_path / "config.json").write_text(json.dumps({**config, "knowfuse_format_version": 2}))
+    assert config["knowfuse_format_version"] == FORMAT_VERSION
+    (tmp_path / "config.json").write_text(json.dumps({**config, "knowfuse_format_version": FORMAT_VERSION + 1}))
     with pytest.raises(ValueError, match="upgrade knowfuse"):
         transformers.AutoConfig.from_pretrained(tmp_path)
 

@@ -66,6 +66,8 @@ def text_held(saved: Saved, files: Collection[str]) -> Iterator[tuple[str, str]]
         yield TABLES_FILE, CARRIED
     elif tables.get("candidates"):
         yield TABLES_FILE, "the lexicon's words and senses, or its names and categories"
+    if tables.get("homonyms"):
+        yield TABLES_FILE, "one fact of each entity that shares its name with another"
     if tables.get("structures"):
         yield TABLES_FILE, "the table of characters' parts"
     if any(map(_TAILS.fullmatch, files)):
