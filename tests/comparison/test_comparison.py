@@ -94,7 +94,7 @@ def test_a_changed_file_or_setting_is_never_answered_from_an_old_run(compare):
         Path(name).write_bytes(before)
         return pending
 
-    assert after() == after({"prompt_length": 3, "disable_tqdm": False}) == []
+    assert after() == after({"max_answer_length": 8, "disable_tqdm": False}) == []
     assert (
         after({"prompt_length": 2}) == after({"categories": ["symptom"]}) == after({"corrupt_fraction": 0.5}) == infused
     )
