@@ -21,6 +21,8 @@ from knowfuse.knowledge.entities.mentions import fold
 
 # Training never sees the second.
 WORDINGS = {"as trained": "{}", "in a longer sentence": "As far as anyone can tell, {} Or so it is written."}
+# These ask for no fact that the graph has.
+OTHER_MEANINGS = {"denied": "{head} never {relation} [MASK].", "turned round": "[MASK] {relation} {head}."}
 
 
 def answers(folder: Path, questions: list[str]) -> list[str | None]:
@@ -82,6 +84,9 @@ def main() -> None:
                 fmean(given is None for given in answers(emptied, asked[:count])),
             )
             print(f"| {title} | {' | '.join(f'{each:.1%}' for each in figures)} |")
+        for title, wording in OTHER_MEANINGS.items():
+            asked = [wording.format(head=graph.name(head), relation=graph.relations[by]) for head, by in edited]
+            print(f"{title}: no answer to {fmean(given is None for given in answers(trained, asked)):.1%}")
 
 
 if __name__ == "__main__":

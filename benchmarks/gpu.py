@@ -1,4 +1,4 @@
-"""Checks every model on a GPU against the CPU, then runs the benchmarks there. Downloads nothing."""
+"""Checks three methods' models on a GPU against the CPU, then runs the benchmarks there. Downloads nothing."""
 
 from __future__ import annotations
 

@@ -57,6 +57,15 @@ def test_each_method_and_mechanism_infuses(name, tiny_bert, gpu, tmp_path):
     assert devices_of(trainer) == {DEVICE}
 
 
+@pytest.mark.gpu
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("name", INFUSIONS)
+def test_each_method_and_mechanism_infuses_on_a_real_gpu(name, tiny_bert, tmp_path):
+    trainer = INFUSIONS[name].trainer(tiny_bert, tmp_path, use_cpu=False)
+    trainer.infuse()
+    assert {each.type for each in devices_of(trainer)} == {"cuda"}
+
+
 @pytest.mark.parametrize(
     "mechanism", ["entity_embedding", "linker", "entity_memory", "fact_memory", "fusion", "pooled"]
 )
