@@ -130,6 +130,45 @@ def test_cells_are_text(reader, form, read):
     assert [name for name in ("NA", "null", "007", "1e5") if repr(name) not in found] == []
 
 
+@pytest.mark.parametrize("reader", ["glossary", "attributes", "triples", "classes"])
+def test_what_pandas_writes_reads_as_the_clean_file(reader, read):
+    header, *rows = table = table_for(reader)
+    split = json.dumps({"columns": header, "index": list(range(len(rows))), "data": rows})
+    assert read("a.json", split.encode()) == read(*saved(table))
+    assert read(*saved([range(len(header)), *rows])) == read(*saved(table))
+
+
+@pytest.mark.parametrize("reader", ["glossary", "attributes", "triples", "classes"])
+def test_a_second_header_in_chinese_is_no_row(reader, read):
+    header, *rows = table = table_for(reader)
+    assert read(*saved([header, READERS[reader].chinese_header.split(), *rows])) == read(*saved(table))
+
+
+@pytest.mark.parametrize("reader", [name for name in READERS if name not in ("corpus", "questions")])
+def test_the_dashes_below_a_markdown_header_are_no_row(reader, read):
+    header, *rows = table = table_for(reader)
+    assert read(*saved([header, [":---"] * len(header), *rows], delimiter="|")) == read(*saved(table))
+
+
+def test_a_row_of_totals_is_a_counted_skip_if_it_adds_up(tmp_path):
+    def skipped(reader, *rows):
+        (path := tmp_path / "a.csv").write_text(text_of(rows))
+        return READERS[reader].read(path)[1]["skipped"]
+
+    scores = [["text", "score"], ["good", "4.5"], ["bad", "0.25"], ["fair", "2"]]
+    assert skipped("pairs", *scores, ["Total", "6.75"]) == {"row of totals": 1}
+    assert skipped("pairs", *scores, ["Total", "3.5"]) == {}
+    assert skipped("attributes", ["disease", "cases"], ["flu", 3], ["gout", 4], ["合计", 7]) == {"row of totals": 1}
+
+
+def test_a_spreadsheets_errors_are_empty_and_its_formula_for_a_code_is_the_code(tmp_path):
+    (path := tmp_path / "a.csv").write_text('entity,relation,value\n="007",is,spy\nflu,is,#VALUE!\ngout,is,\\N\n')
+    graph, account = READERS["triples"].read(path)
+    assert (graph, account["skipped"]) == ([("007", "is", "spy")], {"empty tail": 2})
+    records, account = READERS["attributes"].read(path)
+    assert (records, account["skipped"]) == ([("007", "is", "spy", "")], {"empty text": 2})
+
+
 def test_labels_that_read_alike_are_one_class_and_others_stay_apart():
     labels = ["Yes", "yes", " yes ", "1", "1.0", 1, 1.0, "007", "7"]
     data = TaskData.load([{"text": f"row {at}", "label": label} for at, label in enumerate(labels)])

@@ -9,10 +9,12 @@ from itertools import pairwise
 from ..errors import InputError
 from .columns import Layout
 from .entity_ids import id_column
+from .headers import kind_of
 from .layout import find_layout
 from .options import LexiconOptions
 from .records import GLOSSARY_CATEGORY, Attribute, Entry, Reading, Record, Sense
 from .table import Row, Table
+from .totals import TOTALS, totals_row
 
 
 def read_table(table: Table, options: LexiconOptions, is_alone: bool) -> Reading:
@@ -58,13 +60,27 @@ def _entries(name: str, layout: Layout) -> Iterator[Entry]:
     headword = layout.roles["word" if "word" in layout.roles else "entity"]
     counts = Counter(row.text(headword) for row in layout.rows)
     others = {*layout.roles.values(), *layout.categories.values(), *layout.further} - {headword}
+    totals = totals_row(layout.rows)
     for row in layout.rows:
         row.check_fits(len(layout.header), name)
         row.check_no_ditto([*others, headword] if counts[row.text(headword)] > 1 else others, name)
-        if all(row.text(at).strip() == header for at, header in enumerate(layout.header)):
+        if _repeats(layout.header, row):
             yield Entry(row.place, problem="repeated header")
+        elif row is totals:
+            yield Entry(row.place, problem=TOTALS)
         else:
             yield Entry(row.place, _records(row, layout))
+
+
+def _repeats(header: list[str], row: Row) -> bool:
+    """In any case, or in the other language."""
+
+    def is_alike(name: str, cell: str) -> bool:
+        if name.casefold() == cell.casefold():
+            return True
+        return name.isascii() != cell.isascii() and kind_of(cell) is not None and kind_of(name) == kind_of(cell)
+
+    return all(is_alike(name, row.text(at).strip()) for at, name in enumerate(header))
 
 
 def _records(row: Row, layout: Layout) -> list[Record]:

@@ -14,11 +14,11 @@ from .hub_data import fetch
 from .limits import MOST_NAMES, MOST_SENSES
 from .options import LexiconOptions
 from .readers import is_path, read_source
-from .records import Attribute, Entry, Record, Sense, clean, label_of, only_ids
+from .records import NO_VALUES, Attribute, Entry, Record, Sense, clean, label_of, only_ids
 from .shuffling import choose, donors
 from .skips import Skips
 
-_PLACEHOLDERS = {"tbd", "todo", "n/a", "#n/a", "#ref!", "-", "--", "—", "?", "待补充"}
+_PLACEHOLDERS = {"tbd", "todo", "n/a", "-", "--", "—", "?", "待补充"}
 _MAY_BE_EMPTY = ("sentence", "phrase", "id")
 
 
@@ -153,7 +153,7 @@ class _Collector:
 
     def add(self, record: Record, source: str) -> str | None:
         """Returns why the record was not kept, if it was not."""
-        record = type(record)(*map(clean, record))
+        record = type(record)(*("" if text in NO_VALUES else text for text in map(clean, record)))
         for name, value in zip(record._fields, record, strict=True):
             if not value and name not in _MAY_BE_EMPTY:
                 return f"empty {name}"

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 GLOSSARY_CATEGORY = "definition"
+# What spreadsheets and databases export for a cell that has no value.
+NO_VALUES = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", r"\N"}
 CHINESE = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
 
 # Exports often spell a line break as backslash and n. Before a lower-case letter it is more likely TeX or a path.

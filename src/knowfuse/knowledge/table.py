@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,6 +13,7 @@ from .limits import MOST_COLUMNS
 from .records import CHINESE
 
 _DITTO_MARKS = {'"', "〃", "”", "″", "同上"}
+_RULE = re.compile(":?--+:?")
 
 
 @dataclass(slots=True)
@@ -54,6 +56,9 @@ class Row:
         return ("、" if any(map(CHINESE.search, items)) else "; ").join(items)
 
 
+_EMPTY = Row("", [])
+
+
 @dataclass
 class Table:
     """With `has_header` the first row holds the column names. Without, that remains to be found out.
@@ -72,6 +77,8 @@ class Table:
     def __post_init__(self) -> None:
         self.all_rows = self.rows
         self.rows = [row for row in self.rows if row.width]
+        if not self.has_header:
+            self.rows = _without_decoration(self.rows)
         if not self.rows:
             raise InputError(f"{self.name}: it is empty")
         _check_width(self.name, max(row.width for row in self.rows))
@@ -85,6 +92,14 @@ class Table:
         _check_width(name, len(keys))
         rows = [Row.of(place, map(mapping.get, keys)) for place, mapping in flat]
         return cls(name, [Row.of("header", keys), *rows], has_header=True, records=records)
+
+
+def _without_decoration(rows: list[Row]) -> list[Row]:
+    """Less the 0, 1, 2 that pandas writes above columns with no names, and the dashes below Markdown's header."""
+    first, second = ([text.strip() for cell in row.cells for text in cell] for row in [*rows, _EMPTY, _EMPTY][:2])
+    if len(first) > 1 and first == list(map(str, range(len(first)))) and not all(map(str.isdecimal, second)):
+        return rows[1:]
+    return rows[:1] + rows[2:] if second and all(map(_RULE.fullmatch, second)) else rows
 
 
 def _check_width(name: str, columns: int) -> None:

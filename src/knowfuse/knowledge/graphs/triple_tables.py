@@ -8,6 +8,7 @@ from dataclasses import replace
 from ...errors import InputError
 from ..first_rows import may_be_header
 from ..headed import Headed, clean_cell, squeezed
+from ..records import NO_VALUES
 from ..skips import Skips
 from ..table import Row, Table
 from .column_names import END_ENDINGS, ENDS, ID_ENDINGS, PLAIN_ENDINGS, RELATIONS, TRUTH, WEAK_ENDS
@@ -26,14 +27,16 @@ def ends_in(header: list[str]) -> list[str] | None:
     return next((pair for pair in ENDS if all(any(end + e in header for e in END_ENDINGS) for end in pair)), None)
 
 
+def _is_header(cells: list[str]) -> bool:
+    # Without the relation's, a row such as "x, causes, y" would pass.
+    return bool(ends_in(cells)) and (len(cells) == 2 or bool(set(cells) & set(RELATIONS)))
+
+
 def with_triple_header(table: Table, options: GraphOptions) -> Headed:
     asked = {squeezed(column) for column in options.named_columns(TRIPLE_COLUMNS).values() if not column.isdecimal()}
 
     def is_header(cells: list[str]) -> bool:
-        if asked:
-            return asked <= set(cells)
-        # Without the relation's, a row such as "x, causes, y" would pass.
-        return bool(ends_in(cells)) and (len(cells) == 2 or bool(set(cells) & set(RELATIONS)))
+        return asked <= set(cells) if asked else _is_header(cells)
 
     headed = Headed.of(table, is_header)
     if options.relation_name and headed.rows and headed.width == 2:
@@ -71,11 +74,11 @@ def read_triples(table: Headed, options: GraphOptions) -> GraphPart:
         cells = list(map(row.items, positions))
         if max(map(len, cells)) > 1:
             raise InputError(f"{table.name}, {row.place}: a cell holds a list; give each triple a row of its own")
-        written = [clean_cell("".join(cell)) for cell in cells]
+        written = ["" if (text := clean_cell("".join(cell))) in NO_VALUES else text for cell in cells]
         head, relation, tail = texts = _with_ids(written, row, roles, ids, table.name) if ids else written
         if not all(texts):
             skips.add(f"empty {TRIPLE_COLUMNS[texts.index('')]}", f"{table.name}, {row.place}")
-        elif written == header:
+        elif written == header or (row is table.rows[0] and table.header and _is_header(list(map(squeezed, written)))):
             skips.add("repeated header", f"{table.name}, {row.place}")
         elif row.text(roles.get("truth")).strip().lower() in _FALSE:
             skips.add("labelled false", f"{table.name}, {row.place}")

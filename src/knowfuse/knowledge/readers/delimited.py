@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -23,6 +24,8 @@ TAB_SUFFIXES = (".tsv", ".tab", ".sif", ".spo")
 SAMPLE_LINES = 200
 # The detector's time grows faster than its input.
 SAMPLE_CHARACTERS = 40_000
+# Exports write ="007" so that Excel keeps the zeros.
+_AS_TEXT = re.compile(r'^="([^"]*)"$')
 
 
 def read_delimited(path: Path, options: FileOptions) -> Table:
@@ -58,7 +61,8 @@ def delimiter_of(path: Path, text: str, options: FileOptions) -> str:
 
 
 def _rows(path: Path, text: str, delimiter: str, quoted: bool) -> Iterator[Row]:
-    return (Row.of(*each) for each in cells_in(path, io.StringIO(text, newline=None), delimiter, quoted))
+    for place, cells in cells_in(path, io.StringIO(text, newline=None), delimiter, quoted):
+        yield Row.of(place, (_AS_TEXT.sub(r"\1", cell) if cell.startswith("=") else cell for cell in cells))
 
 
 def cells_in(
@@ -102,5 +106,6 @@ def _holds_rows(cell: str, position: int, width: int, delimiter: str) -> bool:
     # A ditto mark is a whole cell, so the end of a cell follows the first, and the start of one precedes the second.
     if lines[0].lstrip(" ")[:1] in ("", delimiter) and lines[-1].rstrip(" ")[-1:] in ("", delimiter):
         return True
-    as_in_rows = [width - 1 - position, *[width - 1] * (len(lines) - 2), position]
-    return counts == as_in_rows and f"{delimiter} " not in cell.partition("\n")[2]
+    if len(lines) == 2:
+        return counts == [width - 1 - position, position] and f"{delimiter} " not in cell
+    return counts[1:] == [*[width - 1] * (len(lines) - 2), position] and f"{delimiter} " not in "".join(lines[1:])

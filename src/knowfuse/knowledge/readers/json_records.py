@@ -50,7 +50,7 @@ def read_json(path: Path, options: FileOptions) -> Table:
 def json_table(path: Path, values: JsonValues, items_of: Callable[[Any], list[Any]] | None = None) -> Table:
     """A row per line or, in a file that is one value, per item of it."""
     if len(values) == 1:
-        items = (items_of or _listed)(values[0][1])
+        items = _split_frame(values[0][1]) or (items_of or _listed)(values[0][1])
         values = [(f"item {number}", item) for number, item in enumerate(items, 1)]
     if all(isinstance(value, list) for _, value in values):
         return Table(path.name, [Row.of(place, value) for place, value in values])
@@ -76,6 +76,18 @@ def _keep_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     for key, value in pairs:
         grouped.setdefault(key, []).append(value)
     return {key: values[0] if len(values) == 1 else values for key, values in grouped.items()}
+
+
+def _split_frame(document: Any) -> list[dict[str, Any]]:
+    """The rows of pandas' `orient="split"`, which has the columns' names once. Empty for any other document."""
+    if not isinstance(document, dict) or document.keys() - {"index"} != {"columns", "data"}:
+        return []
+    names, rows = document["columns"], document["data"]
+    if not (isinstance(names, list) and isinstance(rows, list)):
+        return []
+    if not all(isinstance(row, list) and len(row) == len(names) for row in rows):
+        return []
+    return [dict(zip(map(str, names), row, strict=True)) for row in rows]
 
 
 def _listed(document: Any) -> list[Any]:

@@ -13,11 +13,13 @@ from ...knowledge.headed import Headed, squeezed
 from ...knowledge.readers.json_records import JsonValues, json_table
 from ...knowledge.readers.word_tables import NUMBER
 from ...knowledge.table import Table
+from ...knowledge.totals import TOTALS, totals_row
 from ..columns import LABEL_NAMES, TEXT_NAMES, label_like
 from ..options import TaskOptions
 from ..records import Records, is_nested, text_of
 
 ROLES = ("text", "pair", "label")
+_NAMES = TEXT_NAMES | LABEL_NAMES
 
 
 def json_records(path: Path, values: JsonValues, options: TaskOptions, headers: Container[str]) -> Records:
@@ -67,10 +69,14 @@ def _records(table: Headed) -> Records:
     names = table.header or [str(number) for number in range(1, table.width + 1)]
     records = Records(table.name, has_header=bool(table.header))
     records.skips.add_rows("above the header", table.rows_above, lambda row: f"{table.name}, {row.place}")
+    totals = totals_row(table.rows)
     for row in table.rows:
         cells = [row.text(at) for at in range(len(names))]
-        if [cell.strip() for cell in cells] == table.header:
+        is_second_header = row is table.rows[0] and table.header and all(squeezed(cell) in _NAMES for cell in cells)
+        if is_second_header or [cell.strip() for cell in cells] == table.header:
             records.skips.add("repeated header", f"{table.name}, {row.place}")
+        elif row is totals:
+            records.skips.add(TOTALS, f"{table.name}, {row.place}")
         else:
             records.rows.append((row.place, dict(zip(names, cells, strict=True))))
     return records

@@ -1,0 +1,34 @@
+"""The row of sums that a spreadsheet often has below its data."""
+
+from __future__ import annotations
+
+import math
+import re
+
+from .headers import canonical
+from .table import Row
+
+TOTALS = "row of totals"
+_NAMES = ("total", "totals", "grand total", "sum", "average", "mean", "合计", "总计", "平均", "合計", "總計")
+_NUMBER = re.compile(r"-?\d*[.,]?\d+")
+
+
+def totals_row(rows: list[Row]) -> Row | None:
+    """The last row, if it is called so and one of its numbers is the sum or the mean of those above it."""
+    if len(rows) < 3:
+        return None
+    last, columns = rows[-1], range(rows[-1].width)
+    texts = [last.text(at).strip() for at in columns]
+    words = [text for text in texts if text and not _NUMBER.fullmatch(text)]
+    if len(words) != 1 or canonical(words[0]) not in _NAMES:
+        return None
+    is_summed = any(_sums_up(texts[at], [row.text(at).strip() for row in rows[:-1]]) for at in columns)
+    return last if is_summed else None
+
+
+def _sums_up(cell: str, above: list[str]) -> bool:
+    numbers = [float(text.replace(",", ".")) for text in above if _NUMBER.fullmatch(text)]
+    if not numbers or not _NUMBER.fullmatch(cell):
+        return False
+    value = float(cell.replace(",", "."))
+    return any(math.isclose(value, each, abs_tol=0.005) for each in (sum(numbers), sum(numbers) / len(numbers)))
