@@ -47,7 +47,7 @@ def test_what_a_report_quotes_of_a_header_stays_here(user, hub, make_trainer, tm
     assert published_with("Ann Lee", user, hub, trainer.args.output_dir) == []
 
 
-@pytest.mark.parametrize("key", ["first_skipped", "columns", "examples"])
+@pytest.mark.parametrize("key", ["first_skipped", "columns", "examples", "most_frequent_missing"])
 def test_nor_do_the_results_of_a_task_quote_anything(user, hub, questions_run, tmp_path, key):
     folder = Path(shutil.copytree(questions_run.args.output_dir, tmp_path / "out"))
     results = json.loads((folder / "eval_results.json").read_bytes())

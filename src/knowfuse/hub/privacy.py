@@ -18,7 +18,15 @@ _PATH_KEY = re.compile(r".*_(path|file|dir)")
 _SHORTEST_TOKEN = 12
 _REPORTS = ("_report.json", "_results.json")
 # What was taken for a header may have been a row, and the place of a skipped entry may be its name.
-_FROM_THE_FILES = ("examples", "columns", "ignored_columns", "text_columns", "ignored_sheets", "first_skipped")
+_FROM_THE_FILES = (
+    "examples",
+    "columns",
+    "ignored_columns",
+    "text_columns",
+    "ignored_sheets",
+    "first_skipped",
+    "most_frequent_missing",
+)
 
 
 def is_about_the_run(name: str) -> bool:
