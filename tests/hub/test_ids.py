@@ -55,7 +55,7 @@ def commits(hub_server, tiny_bert, attributes_run, graph_run, questions_run, str
         "graph": {"edges.csv": table(TRIPLES[3:]), "test.csv": table(TRIPLES[:3]), "README.md": "A graph"},
         "task": {
             "README.md": CARD,
-            "zh/a.csv": "text,label\n好,a\n坏,b",
+            "zh/train.csv": "text,label\n好,a\n坏,b",
             "zh/test.csv": "text,label\n差,b",
             **{name: parquet(rows) for name, rows in shards.items()},
         },
@@ -114,7 +114,7 @@ def test_a_command_takes_revisions_and_then_works_offline(user, offline_user, hu
     user.empty_cache()
     hub.requests.clear()
     online = run(user, tmp_path / "online")
-    assert not any("big.bin" in line or "zh/a.csv" in line for line in hub.requests)
+    assert not any("big.bin" in line or "zh/train.csv" in line for line in hub.requests)
     hub.requests.clear()
     assert (run(offline_user, tmp_path / "offline"), hub.requests) == (online, [])
     hub.faults["."] = "drop"
@@ -164,20 +164,91 @@ def test_the_start_of_a_corpus_costs_only_its_first_file(user, commits):
     assert [file.name for file in user.home.glob("hub/*/snapshots/*/*.jsonl")] == ["0.jsonl"]
 
 
+def put_named_rows(hub, names, card=None, tag=None):
+    """Each file's one row holds the file's name. Returns the files."""
+    files = {"README.md": f"---\nconfigs: {card}\n---\n"} if card else {}
+    for name in names.split():
+        row = {"term": name, "definition": "a file"}
+        datasets.Dataset.from_list([row]).to_parquet(stored := io.BytesIO())
+        by_ending = {".parquet": stored.getvalue(), ".jsonl": json.dumps(row)}
+        files[name] = by_ending.get(Path(name).suffix, f"term,definition\n{name},a file")
+    hub.put("lab/loose", files, "dataset", tag=tag)
+    return files
+
+
+def files_read(source, config=None):
+    return [record.entity for record in knowfuse.Lexicon.load(source, dataset_config=config).records]
+
+
+SHARD = "-00000-of-00001.parquet"
+
+
 @pytest.mark.parametrize(
-    ("names", "trained"),
+    ("names", "card"),
     [
-        ("drugs.csv citations.csv lab_test.csv LICENSE.txt", "citations.csv drugs.csv lab_test.csv"),
-        ("drugs.csv test-00000-of-00001.csv dev/a.csv", "drugs.csv"),
-        ("training_data/train.csv training_data/test.csv", "train.csv"),
-        ("TrainData.csv my_test.csv labels.csv train/a.csv", "TrainData.csv a.csv"),
+        ("drugs.csv citations.csv LICENSE", None),
+        ("drugs.csv my_test.csv", None),
+        ("train.csv my_test.csv test_matched.csv val2.csv labels.csv", None),
+        (f"data/train{SHARD} data/test_matched{SHARD} data/test_mismatched{SHARD} data/extra{SHARD}", None),
+        (f"data/validation_matched{SHARD} data/test_matched{SHARD}", None),
+        ("train/a.csv train/b.csv dev/a.csv notes.csv", None),
+        ("train.csv train.jsonl test.csv test.jsonl", None),
+        ("a/1.csv a/2.csv b.csv", "[{config_name: x, data_files: [{split: fit, path: [b.csv, ./a/*]}]}]"),
+        ("en/train.csv en/my_test.csv zh/train.csv", "[{config_name: default, data_dir: en}, {config_name: zh}]"),
     ],
 )
-def test_without_configs_the_files_names_tell_the_splits(user, hub, names, trained):
-    hub.put("lab/loose", {name: f"term,definition\n{name},a file" for name in names.split()}, "dataset")
-    done = user.knowfuse("inspect", "lab/loose", "--json").ok()
-    assert [source["name"] for source in json.loads(done.out)["sources"]] == trained.split()
-    assert ("tell no split: labels.csv" in done.err) == ("labels.csv" in names)
+def test_the_splits_are_those_that_datasets_gives(user, hub, names, card, tmp_path):
+    for name, content in put_named_rows(hub, names, card).items():
+        (file := tmp_path / "loose" / name).parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content.encode() if isinstance(content, str) else content)
+    theirs = user.call(rows_by_split, tmp_path / "loose")
+    assert {split: user.call(files_read, f"lab/loose:{split}") for split in theirs} == theirs
+    said = user.knowfuse("inspect", "lab/loose:none").error
+    assert f"name one of {', '.join(sorted(theirs))}, as in" in said
+    if "train" not in theirs:
+        assert "has no split 'train'" in user.knowfuse("inspect", "lab/loose", "--method", "long_answer").error
+
+
+def rows_by_split(folder):
+    loaded = datasets.load_dataset(str(folder), streaming=True)
+    return {str(split): [row["term"] for row in rows] for split, rows in loaded.items()}
+
+
+def test_files_in_no_split_are_named_and_can_be_given_alone(user, hub):
+    put_named_rows(hub, "train.csv labels.csv")
+    assert "in no split: labels.csv" in user.knowfuse("inspect", "lab/loose").ok().err
+    put_named_rows(hub, "drugs.csv my_test.csv")
+    place = user.knowfuse("inspect", "lab/loose").error.split()[-1]
+    assert user.call(files_read, place) == ["drugs.csv"]
+
+
+@pytest.mark.parametrize("names", ["training_data/train.csv training_data/test.csv", "Train.csv Test.csv"])
+def test_a_test_file_that_datasets_would_train_on_is_refused(user, hub, names):
+    put_named_rows(hub, names)
+    assert "est.csv, which is named like test data" in user.knowfuse("inspect", "lab/loose").error
+
+
+def test_a_graphs_only_file_is_not_trained_on_if_it_is_the_test_split(user, hub, tmp_path):
+    hub.put("lab/loose", {"my_test.csv": write_csv(tmp_path / "rows.csv", TRIPLES).read_bytes()}, "dataset")
+    assert "no split 'train'" in user.knowfuse("inspect", "lab/loose", "--method", "adapter_fusion").error
+
+
+@pytest.mark.parametrize("by_commit", [False, True])
+def test_the_export_to_parquet_keeps_its_configurations_and_splits_apart(user, hub, by_commit):
+    names = "cola/train/0000 cola/test/0000 mnli/partial-train/0000 mnli/partial-train/0001 mnli/test_matched/0000 "
+    put_named_rows(hub, f"{names}mnli/test_mismatched/0000 ".replace(" ", ".parquet "), tag="refs/convert/parquet")
+    revision = hub.repos["dataset", "lab/loose"].refs["main"] if by_commit else "refs/convert/parquet"
+    source = f"lab/loose@{revision}"
+    assert "--corpus_config: cola, mnli" in user.knowfuse("inspect", source).error
+    assert user.call(files_read, source, "cola") == ["cola/train/0000.parquet"]
+    assert user.call(files_read, source, "mnli") == [f"mnli/partial-train/000{at}.parquet" for at in (0, 1)]
+    assert user.call(files_read, f"{source}:test_matched", "mnli") == ["mnli/test_matched/0000.parquet"]
+    assert user.call(files_read, f"hf://datasets/{source}/cola/test/0000.parquet") == ["cola/test/0000.parquet"]
+
+
+def test_a_cards_files_are_looked_for_only_in_its_repository(user, hub):
+    put_named_rows(hub, "a.csv", f"[{{config_name: x, data_files: '{hub.url}/a.csv'}}]")
+    assert "is not in the repository" in user.knowfuse("inspect", "lab/loose").error
 
 
 def test_what_an_interrupted_download_left_is_not_taken_for_the_whole(user, hub, commits):

@@ -8,28 +8,28 @@ from __future__ import annotations
 import glob
 import logging
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from ..errors import InputError
 from ..hub_cache import files_of, snapshot
 from ..hub_errors import hub_errors
-from .split_names import TRAIN, split_in
+from .split_names import split_in
 
 logger = logging.getLogger(__name__)
 
 _REPO = r"(?P<repo>\w[\w.-]{0,95}/\w[\w.-]{0,95})"
 _DATA_SET = re.compile(rf"{_REPO}(@(?P<revision>[^:\s]+))?(:(?P<split>[\w.-]+))?", re.ASCII)
-_PLACE = re.compile(rf"hf://datasets/{_REPO}(@(?P<revision>[^/\s]+))?(/(?P<path>.*))?", re.ASCII)
+_REVISION = r"(?P<revision>refs/(convert/\w+|pr/\d+)|[^/\s]+)"
+_PLACE = re.compile(rf"hf://datasets/{_REPO}(@{_REVISION})?(/(?P<path>.*))?", re.ASCII)
 _FILE_ENDING = re.compile(r".*\.[A-Za-z]\w{1,7}")
 _NO_DATA = re.compile(
     r"(readme|licen[cs]e|citation|changelog|notice|dataset_infos?)(\.\w+)?|.*\.(md|py|ipynb|png|jpg|svg|pdf)"
 )
-_SHARD = re.compile(r"[-_]\d+(-of-\d+.*)?$")
 _CARD = "README.md"
 
 
@@ -52,7 +52,8 @@ class HubData:
         if source.startswith("hf:"):
             if not (found := _PLACE.fullmatch(source)):
                 raise InputError(f"{source}: a file on the Hub is named hf://datasets/owner/name@revision/path")
-            return cls(found["repo"], found["revision"], path=(found["path"] or "").strip("/"))
+            revision = found["revision"] and unquote(found["revision"])
+            return cls(found["repo"], revision, path=(found["path"] or "").strip("/"))
         if not (found := _DATA_SET.fullmatch(source)) or Path(source).exists():
             return None
         is_bare = not (found["revision"] or found["split"])
@@ -71,7 +72,7 @@ class HubData:
         With `whole_folder`, a repository of loose files is given as one folder.
         """
         is_loose = self.path is None and not (self.split or config or self._card.get("configs"))
-        if whole_folder and is_loose and (loose := [name for name in self._data_in("") if "/" not in name]):
+        if whole_folder and is_loose and len(loose := [name for name in self._data_in("") if "/" not in name]) > 1:
             self.download(loose)
             return [self._folder]
         files = self.download(self.names(config, split))
@@ -82,18 +83,26 @@ class HubData:
         if self.path is not None:
             return self._required([self.path] if self.path in self._files else self._data_in(self.path), self.path)
         chosen = self._config(config)
-        folder = chosen.get("data_dir") or ""
-        if not chosen.get("data_files"):
-            by_split = _by_split(self._required(self._data_in(folder), "file of data"))
-            if unnamed := by_split.pop("", None):
-                logger.warning(f"{self.repo}: not read, since their names tell no split: {', '.join(unnamed[:10])}")
-            return by_split[self._split_among(by_split, split)]
-        declared = defaultdict[str, list[str]](list)
-        for entry in _listed(chosen["data_files"]):
-            name, paths = (entry["split"], entry["path"]) if isinstance(entry, Mapping) else ("train", entry)
-            declared[str(name)] += [Path(folder, path.lstrip("/")).as_posix() for path in _listed(paths)]
-        patterns = declared[self._split_among(declared, split)]
-        return self._required(self._matching(patterns), " or ".join(patterns))
+        splits = self._splits(chosen)
+        if chosen.get("data_files"):
+            wanted = self._split_among(splits, split)
+            return self._required(splits[wanted], f"file for the split {wanted!r} where its {_CARD} says")
+        others = self._in_no_split(chosen, splits)
+        wanted = self._split_among(self._required(list(splits), "file of data"), split, others)
+        if others:
+            logger.warning(f"{self.repo}: not read, since `datasets` puts them in no split: {', '.join(others[:10])}")
+        if wanted == "train":
+            self._refuse_held_out(splits[wanted])
+        return splits[wanted]
+
+    def first_paths(self, config: str | None) -> list[Path]:
+        """Files that show what kind of data this is. A graph's own may be in no split, beside its test file."""
+        if self.path is None and not self.split:
+            chosen = self._config(config)
+            splits = self._splits(chosen)
+            if "train" not in splits and (others := self._in_no_split(chosen, splits)):
+                return self.download(others)
+        return self.paths(config, "train")
 
     def download(self, names: list[str]) -> list[Path]:
         snapshot(self.repo, "dataset", self._folder.name, list(map(glob.escape, names)))
@@ -116,31 +125,56 @@ class HubData:
             return (metadata_load(card) if card.exists() else None) or {}
 
     def _config(self, wanted: str | None) -> dict[str, Any]:
-        configs = {str(each.get("config_name")): each for each in self._card.get("configs") or ()}
-        defaults = [name for name, each in configs.items() if each.get("default") or name == "default"]
+        # Imported here, as below, to keep local files quick to start.
+        from .hub_splits import configurations
+
+        names = self._data_in("")
+        with hub_errors(f"{self.repo}: the configs in its {_CARD} cannot be read"):
+            configs = configurations(self._card, names, self.revision)
+            name = str(wanted or configs.get_default_config_name())
         if not (configs or wanted):
             return {}
-        if (name := wanted or next(iter(configs if len(configs) == 1 else defaults), "")) not in configs:
-            choice = ", ".join(configs) or "none, so leave the flag out"
+        # YAML makes a number of a name such as 2020.
+        if name not in (by_name := {str(key): each for key, each in configs.items()}):
+            choice = ", ".join(by_name) or "none, so leave the flag out"
             raise InputError(f"{self.repo}: choose a configuration with --dataset_config or --corpus_config: {choice}")
-        return configs[name]
+        return by_name[name]
 
-    def _matching(self, patterns: list[str]) -> list[str]:
-        from fsspec.utils import glob_translate
+    def _splits(self, config: dict[str, Any]) -> dict[str, list[str]]:
+        from .hub_splits import files_by_split
 
-        with hub_errors(f"{self.repo}: the data_files in its {_CARD} cannot be read"):
-            wanted = re.compile("|".join(map(glob_translate, patterns)))
-        return [name for name in self._files if name in patterns or (wanted.match(name) and _is_data(name))]
+        with hub_errors(f"{self.repo}: its splits cannot be told"):
+            return files_by_split(config, self._files, _is_data)
+
+    def _in_no_split(self, config: dict[str, Any], splits: dict[str, list[str]]) -> list[str]:
+        taken = {name for names in splits.values() for name in names}
+        return [name for name in self._data_in(config.get("data_dir") or "") if name not in taken]
+
+    def _refuse_held_out(self, trained: list[str]) -> None:
+        """`datasets` lets a folder's name count before a file's, and knows only English names in lower case."""
+        for name in trained:
+            if split := next(filter(None, (split_in(part, whole=True) for part in name.split("/"))), ""):
+                raise InputError(
+                    f"{self.repo}: `datasets` trains on {name}, which is named like {split} data; give the files that "
+                    f"you mean, as in {self._place_of(trained[-1])}"
+                )
+
+    def _place_of(self, name: str) -> str:
+        return f"hf://datasets/{self.repo}{f'@{self.revision}' if self.revision else ''}/{name}"
 
     def _data_in(self, folder: str) -> list[str]:
         return [name for name in self._files if Path(folder) in Path(name).parents and _is_data(name)]
 
-    def _split_among(self, splits: Iterable[str], default: str) -> str:
-        wanted, splits = self.split or default, list(splits)
+    def _split_among(self, splits: Iterable[str], default: str, others: Sequence[str] = ()) -> str:
+        """`others` are the files that are in no split."""
+        wanted = self.split or default
+        splits = sorted(splits)
         alike = [name for name in splits if split_in(name, whole=True) == split_in(wanted, whole=True) != ""]
         if not (found := [wanted] if wanted in splits else alike):
+            or_file = f", or a file that is in none, as in {self._place_of(others[0])}" if others else ""
             raise InputError(
                 f"{self.repo}: has no split {wanted!r}; name one of {', '.join(splits)}, as in {self.repo}:{splits[0]}"
+                + or_file
             )
         return found[0]
 
@@ -169,6 +203,15 @@ def fetch(sources: Iterable[Any], config: str | None, split: str = "train", whol
     return fetched
 
 
+def first_paths(sources: Iterable[str], config: str | None) -> list[Path]:
+    """For a guess at what the sources hold."""
+    paths = []
+    for source in sources:
+        data = HubData.parse(source)
+        paths += data.first_paths(config) if data else [Path(source).expanduser()]
+    return paths
+
+
 def local_file(source: str | Path, config: str | None = None, split: str = "train") -> Path:
     """For a flag that takes one file."""
     first, *others = fetch([source], config, split).sources
@@ -187,20 +230,3 @@ def with_split(given: Any, split: str) -> Any:
 
 def _is_data(name: str) -> bool:
     return not (re.search(r"(^|/)\.", name) or _NO_DATA.fullmatch(Path(name).name.lower()))
-
-
-def _by_split(names: list[str]) -> dict[str, list[str]]:
-    """A file's name counts before its folders'. Under "" are those that belong to no split.
-
-    Unless one is named for training, "lab_test.csv" is about lab tests, and only a whole name tells a split.
-    """
-    splits, has_train = defaultdict[str, list[str]](list), any(TRAIN.search(name.lower()) for name in names)
-    for name in names:
-        parts = [_SHARD.sub("", part.partition(".")[0]) for part in reversed(name.split("/"))]
-        told = (split_in(part, whole=not has_train) or "train" * bool(TRAIN.search(part.lower())) for part in parts)
-        splits[next(filter(None, told), "" if has_train else "train")].append(name)
-    return splits
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
