@@ -129,6 +129,8 @@ def send(*numbers):
 def send_to_the_group_during_step(count, number):
     """As a scheduler or a terminal does. The group is this process's own, with only its workers in it."""
     os.setpgid(0, 0)
+    # Workers that come from a fork server would import everything again.
+    multiprocessing.set_start_method("fork", force=True)
     during_step(count, _send_to_all_workers_too, number)
 
 

@@ -76,7 +76,7 @@ def test_a_signal_to_the_process_group_saves_first_though_the_loader_has_workers
         stopped = run(command, send_to_the_group_during_step, 1, number)
         assert (stopped.status, "Traceback" in stopped.err) == (128 + number, False), stopped.err
         assert f"stopped by {number.name} after step {step}; the same command resumes" in stopped.err
-    assert resumed_after(run(command).ok()) == 3
+    assert resumed_after(run([*job.command, tmp_path]).ok()) == 3
     assert outcome_in(tmp_path) == job.unbroken
 
 
