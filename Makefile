@@ -1,13 +1,16 @@
 PYTHON ?= python3
 VENV ?= .venv
 OLDEST_VENV ?= .venv-oldest
+LOWEST_VENV ?= .venv-lowest
+LOWEST_PYTHON ?= python$(shell sed -n 's/^python_requires = >=//p' setup.cfg)
 BIN := $(VENV)/bin
 INSTALL := -m pip install --quiet --constraint constraints.txt
 # Two processes of one thread each, since tiny models gain nothing from more threads.
 IN_PARALLEL := --numprocesses 2 --dist loadfile
+LOWEST_UV := UV_PYTHON=$(LOWEST_VENV) $(LOWEST_VENV)/bin/uv --quiet pip
 OLDEST_TRANSFORMERS := transformers==4.57.6
 
-.PHONY: quickstart checkpoints test lint test-oldest test-long test-mechanisms test-kills bench bench-growth check-gpu
+.PHONY: quickstart checkpoints test lint test-oldest test-lowest test-long test-mechanisms test-kills bench bench-growth check-gpu
 
 quickstart: $(VENV)/quickstart.installed  ## Infuse the Human Phenotype Ontology into a small BERT
 	rm -rf build/quickstart
@@ -23,6 +26,11 @@ test: $(VENV)/test.installed $(OLDEST_VENV)/bare.installed  ## All tests; checkp
 test-oldest: $(VENV)/test.installed $(OLDEST_VENV)/bare.installed  ## The tests on the oldest transformers, and beside `adapters`
 	$(OLDEST_VENV)/bin/python $(INSTALL) --editable ".[test,adapters]" $(OLDEST_TRANSFORMERS)
 	KNOWFUSE_OTHER_PYTHON=$(abspath $(BIN))/python $(OLDEST_VENV)/bin/pytest -m "not (real or long or any_version)" $(IN_PARALLEL) $(PYTEST_FLAGS)
+
+# First, there must be a wheel of everything for Windows.
+test-lowest: $(LOWEST_VENV)/bounds.installed  ## Some tests of each dependency at its lower bound, on the oldest Python
+	echo "--editable .[vectors]" | $(LOWEST_UV) compile - --python-platform windows --only-binary :all: >/dev/null
+	KNOWFUSE_AT_LOWER_BOUNDS=1 $(LOWEST_VENV)/bin/pytest -m "not (real or long)" $(IN_PARALLEL) @tests/lowest.txt $(PYTEST_FLAGS)
 
 test-long: $(VENV)/test.installed  ## A whole comparison on a real task that needs its knowledge
 	$(BIN)/pytest -m long --capture no tests/comparison $(PYTEST_FLAGS)
@@ -60,6 +68,14 @@ $(VENV)/%.installed: setup.cfg constraints.txt | $(BIN)/python
 
 $(OLDEST_VENV)/bare.installed: constraints.txt | $(OLDEST_VENV)/bin/python
 	$(OLDEST_VENV)/bin/python $(INSTALL) torch $(OLDEST_TRANSFORMERS)
+	touch $@
+
+# uv, since the oldest torch comes with several GB of CUDA libraries, which pip is slow to unpack.
+$(LOWEST_VENV)/bounds.installed: setup.cfg
+	$(LOWEST_PYTHON) -m venv --clear $(LOWEST_VENV)
+	$(LOWEST_VENV)/bin/python -m pip install --quiet uv
+	sed -nE 's/^ +([A-Za-z0-9_-]+)>=([0-9.]+).*/\1==\2/p' setup.cfg > $(LOWEST_VENV)/bounds.txt
+	$(LOWEST_UV) install --constraint $(LOWEST_VENV)/bounds.txt --editable ".[vectors]" markdown-it-py pytest pytest-xdist
 	touch $@
 
 $(BIN)/python $(OLDEST_VENV)/bin/python:
