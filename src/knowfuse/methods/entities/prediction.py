@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -53,13 +55,10 @@ class FactAnswerer:
         mentions = self.tokenizer.find_entities(text)
         if not mentions:
             return "The text names no known entity."
-        tables = self.tokenizer.tables
-        heads, relations, _ = tables["facts"]
         questions: dict[str, None] = {}
         for mention in mentions:
-            ids = {each["id"] for each in mention["entities"]}
-            for relation in sorted({by for at, by in zip(heads, relations, strict=True) if tables["ids"][at] in ids}):
-                wording = self.model.wordings(self.tokenizer, tables["relations"][relation])[0]
+            for relation in sorted({each for head in mention["entities"] for each in self._relations_of[head["id"]]}):
+                wording = self.model.wordings(self.tokenizer, relation)[0]
                 questions[wording.replace(TAIL_SLOT, MASK).replace(HEAD_SLOT, mention["text"])] = None
         if not questions:
             return "The model found no such fact: none has an entity of this text as its head."
@@ -67,3 +66,13 @@ class FactAnswerer:
             "The model found no such fact. It answers one question about one entity, in the graph's words or in those "
             f"of --templates: {' | '.join(list(questions)[:SHOWN])}"
         )
+
+    @cached_property
+    def _relations_of(self) -> dict[str, set[str]]:
+        """By a head's id."""
+        tables = self.tokenizer.tables
+        heads, relations, _ = tables["facts"]
+        found = defaultdict(set)
+        for head, relation in zip(heads, relations, strict=True):
+            found[tables["ids"][head]].add(tables["relations"][relation])
+        return found
