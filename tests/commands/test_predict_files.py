@@ -216,3 +216,15 @@ def test_an_output_that_cannot_be_written_is_refused_before_the_model_loads(capf
     Path("a.csv").write_text("text\ntoe\n")
     assert cause in refusal(capfd, "predict", "no-model", "--input_file", "a.csv", "--output_file", name)
     assert Path("a.csv").read_text() == "text\ntoe\n"
+
+
+def test_answers_carry_their_ids(capsys, make_trainer):
+    trainer = make_trainer(CASES.parent / "homonyms" / "o.obo", probe_fraction=0, max_steps=1)
+    trainer.infuse()
+    job = ["predict", trainer.args.output_dir, "--input_file", CASES / "q.csv"]
+    ids = [each["id"] for each in predicted(capsys, *job[1::2])[0]["entity"]]
+    assert len(set(ids)) == len(ids) > 1
+    assert all(each in output(capsys, *job) for each in ids)
+    output(capsys, *job, "--output_file", "out.csv")
+    first = read_csv("out.csv")[0]
+    assert [first["entity_id"], first["entity_2_id"]] == ids[:2]
