@@ -89,6 +89,8 @@ class TwoStageTrainer(ResumingTrainer):
         replayed: The trained examples as the second stage has them. Default: `train_dataset`.
     """
 
+    optimizer: Any
+
     def __init__(
         self, *args: Any, held_out: Examples | None = None, replayed: Examples | None = None, **kwargs: Any
     ) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -19,7 +20,7 @@ MOST_RIVALS = 50_000
 TRIPLES_AT_ONCE = 256
 # Scores this near differ only by rounding, as those of namesakes do.
 TIE = 1e-5
-Vectors = np.ndarray | sparse.csr_array
+Vectors: TypeAlias = np.ndarray | sparse.csr_array
 
 
 class TailCounts:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import chain
-
 import torch
 
 from ..objectives.material import Material
@@ -15,7 +13,7 @@ from .tensors import store_tensors
 def tables_with_all_mentions(target: CarryingModel, material: Material) -> dict[str, torch.Tensor]:
     """For `carry`. Call it before training, so that the backbone encodes these as it did the others."""
     model, tokenizer = target.backbone.model, target.backbone.tokenizer
-    passages = chain(material.trained.passages, material.learned_last.passages)
+    passages = material.trained.passages + material.learned_last.passages
     vectors, entities = TextVectors(model, tokenizer, target.carried).of_mentions(
         passages, target.args.mentions_per_entity
     )

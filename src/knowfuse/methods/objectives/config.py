@@ -23,7 +23,7 @@ class ObjectivesConfig(InfusionConfig):
 
     per_device_train_batch_size: int = setting(32, "Examples of each objective, per step and device.")
     per_device_eval_batch_size: int = setting(32, "Questions per batch in the probe.")
-    probe_fraction: float = setting(0.05, "Share of the triples, aliases and passages held out. 0 trains on all.")
+    probe_fraction: float = setting(0.05, "Share of the triples, aliases and passages held out until the probe.")
     max_probe_samples: int = setting(500, "Questions in each objective's probe, at most.")
     max_train_samples: int | None = setting(None, "Train on at most this many triples, and as many passages.")
 

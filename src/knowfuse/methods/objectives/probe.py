@@ -49,7 +49,8 @@ class Probe:
         """Before any training: the hits of each ordinary way to use the backbone."""
         if not self.questions:
             return {}
-        uses = dict(self.objective.backbone_hits(backbone, encoder, self.questions, self.solved_for_backbone))
+        found = self.objective.backbone_hits(backbone, encoder, self.questions, self.solved_for_backbone)
+        uses = {name: np.asarray(hits, float) for name, hits in found.items()}
         if use := self.objective.own_use(backbone):
             uses[use] = self.run(encoder, batch_size)
         return uses

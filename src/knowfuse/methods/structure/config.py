@@ -18,7 +18,7 @@ class StructureConfig(InfusionConfig):
 
     per_device_train_batch_size: int = setting(16, "Passages per step and device.")
     per_device_eval_batch_size: int = setting(16, "Passages per batch in the probe.")
-    probe_fraction: float = setting(0.05, "Share of the documents held out for the probe. 0 trains on all of them.")
+    probe_fraction: float = setting(0.05, "Share of the documents that is trained on only after the probe.")
     max_probe_samples: int = setting(300, "Hold out about this many passages at most.")
     train_fraction: float = setting(1.0, "Train on this share of the passages that are not held out.")
     max_train_samples: int | None = setting(None, "Train on at most this many passages.")
