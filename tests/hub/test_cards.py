@@ -33,11 +33,13 @@ def test_an_infusions_card_has_its_method_backbone_probe_settings_limits_and_cit
     card, probe = card_in(trainer.args.output_dir), trainer.report["probe"]
     shown, data = shown_texts(card), ModelCard(card).data
     assert list(results_of(card).values()) == [round(probe["after"], 4)]
-    at = shown.index("after") + 2
+    assert ("before the held-out knowledge" in next(iter(results_of(card)))) == (probe["model"] == "before_held_out")
+    at = shown.index("95% interval") + 2
     assert shown[at : at + 4] == [
         f"{probe['n']:,}",
         *(f"{100 * probe[key]:.1f}" for key in ("baseline", "before", "after")),
     ]
+    assert float(shown[at + 4]) == pytest.approx(100 * probe["gain"]["value"], abs=0.051)
     assert shown[1].startswith("This is tiny-bert, with knowledge put in by")
     assert shown[shown.index("seed") + 1] == "42"
     assert {"not stated", "Limits", "Citation"} <= set(shown)

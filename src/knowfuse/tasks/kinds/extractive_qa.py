@@ -67,7 +67,7 @@ class ExtractiveQA(Task):
             raise InputError(f"{place}: extractive_qa needs a context; name its column with --pair_column")
         question, cleaned = cls.read_texts(place, row, columns)
         # Offsets count in the context as it was written.
-        context = cell if isinstance(cell := row[columns.pair], str) else cleaned
+        context = cell if isinstance(cell := row.get(columns.pair), str) else cleaned
         answers = _answers(unpacked(row.get(columns.label or "")), row.get("answer_start"), context, place)
         return Item(place, question, context, label=answers, flaw="" if cleaned else "empty context")
 
