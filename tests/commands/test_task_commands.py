@@ -16,7 +16,7 @@ PUBLISHED = {
     "book_review/train.tsv dev.tsv": ("classification", 2929, 1000),
     "tnews/train_few_all.json test_public.json": ("classification", 1185, 2010),
     "iflytek/train_0.json dev_0.json": ("classification", 928, 690),
-    "cblue/CHIP-CTC/CHIP-CTC_train.json CHIP-CTC_dev.json": ("classification", 1497, 498),
+    "cblue/CHIP-CTC/CHIP-CTC_train.json CHIP-CTC_dev.json": ("classification", 1497, 500),
     "xnli_zh/dev.tsv": ("classification", 600),
     "ocnli/train.3k.json dev.json": ("classification", 1997, 787),
     "cblue/KUAKE-QQR/KUAKE-QQR_train.json KUAKE-QQR_dev.json": ("classification", 1000, 1600),
