@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from importlib.metadata import distribution
+from itertools import product
 from pathlib import Path
 from random import Random
 
@@ -31,9 +32,11 @@ def test_a_short_quickstart_teaches_a_real_model_the_ontology(tmp_path):
     assert probe["slots"]["category"]["after"]["accuracy"] > 0.9
 
 
+@pytest.mark.gpu
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("knowledge", [SENSES, ATTRIBUTES], ids=["senses", "attributes"])
-@pytest.mark.parametrize("answer", ["discrete", "similarity"])
+@pytest.mark.parametrize(
+    ("knowledge", "answer"), [*product([SENSES, ATTRIBUTES], ["discrete", "similarity"]), (ATTRIBUTES, "embedding")]
+)
 @pytest.mark.parametrize("precision", ["bf16", "fp16"])
 def test_a_gpu_trains_in_half_precision_and_scores_as_the_cpu_does(make_trainer, knowledge, answer, precision):
     trainer = make_trainer(knowledge, answer=answer, max_steps=200, learning_rate=1e-3, **{precision: True})
@@ -52,6 +55,7 @@ def test_an_adapter_learns_a_real_ontologys_hierarchy(make_graph_trainer):
     assert probe["after"] > max(3 * probe["baseline"], probe["before"])
 
 
+@pytest.mark.gpu
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 @pytest.mark.parametrize("precision", ["bf16", "fp16"])
 def test_a_gpu_trains_adapters_and_their_fusion_in_half_precision(make_graph_trainer, make_finetuner, precision):
@@ -110,6 +114,7 @@ def test_unknown_characters_differ_and_lie_near_those_that_share_their_component
     assert is_nearer[is_kin.sum(1) > 2].float().mean() >= 0.8
 
 
+@pytest.mark.gpu
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 @pytest.mark.parametrize("word_task", ["mlm", "plm"])
 @pytest.mark.parametrize("precision", ["bf16", "fp16"])

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from knowfuse import InputError
 from knowfuse.cli import main as knowfuse
+from knowfuse.figures import probe_verdict
 from knowfuse.hub.repository import Repository
 from knowfuse.training.output import REPORT_FILE
 from knowfuse.training.workspace import is_unfinished
@@ -49,9 +50,8 @@ def _train(method: str, inputs: list[object], folder: Path) -> None:
     if is_unfinished(folder) or not (folder / REPORT_FILE).exists():
         _run("infuse", RECIPES / f"reference_{method}.yaml", *inputs, "--output_dir", folder)
     probe = json.loads((folder / REPORT_FILE).read_bytes())["probe"]
-    if not (probe["n"] and probe["after"] > max(probe["before"], probe["baseline"])):
-        figures = ", ".join(f"{key} {probe[key]}" for key in ("baseline", "before", "after"))
-        raise InputError(f"{folder}: its probe shows no gain ({figures}), so nothing was published")
+    if not (probe["n"] and probe["gain"]["value"] > 0):
+        raise InputError(f"{folder}: its probe shows no gain, so nothing was published. {probe_verdict(probe)}")
 
 
 def _run(*argv: object) -> None:

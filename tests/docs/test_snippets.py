@@ -82,6 +82,7 @@ MODELS = {
     "fine-tuning": {"out": "attributes_run"},
     "long-answer": {"out-glossary": "attributes_run"},
     "other-libraries": {"out": "attributes_run", "tuned": "questions_run"},
+    "predicting": {"tuned": "questions_run"},
     "publishing": {"out": "attributes_run"},
 }
 

@@ -56,6 +56,9 @@ def test_it_gives_the_stored_outputs(archive, folder):
 @each_archive
 def test_it_answers_as_it_did_gets_a_card_and_fine_tunes(archive, folder, capsys, tmp_path):
     expected = expected_of(archive)
+    if archive == HERE / "format-1" / "entities.tar.xz":
+        # That release also gave the tails of a relation that was not asked for.
+        expected["answer"]["answers"] = [each for each in expected["answer"]["answers"] if each["relation"] == "notice"]
     assert json_output(capsys, "predict", folder, *expected["question"]) == nearly(expected["answer"])
     before = results_of((card := folder / "README.md").read_text(encoding="utf-8"))
     card.unlink()

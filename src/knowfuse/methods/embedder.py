@@ -72,7 +72,10 @@ def batches_by_length(
         batch = order[start : start + max(1, TOKENS_PER_BATCH // len(rows[order[start]]))]
         input_ids = pad_rows([rows[at] for at in batch], tokenizer.pad_token_id)
         attention_mask = pad_rows([[1] * len(rows[at]) for at in batch], 0)
-        yield batch, {"input_ids": input_ids.to(device), "attention_mask": attention_mask.to(device)}
+        inputs = {"input_ids": input_ids, "attention_mask": attention_mask}
+        if "token_type_ids" in tokenizer.model_input_names:
+            inputs["token_type_ids"] = torch.zeros_like(input_ids)
+        yield batch, {name: each.to(device) for name, each in inputs.items()}
         start += len(batch)
 
 
