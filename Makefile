@@ -75,7 +75,7 @@ $(LOWEST_VENV)/bounds.installed: setup.cfg
 	$(LOWEST_PYTHON) -m venv --clear $(LOWEST_VENV)
 	$(LOWEST_VENV)/bin/python -m pip install --quiet uv
 	sed -nE 's/^ +([A-Za-z0-9_-]+)>=([0-9.]+).*/\1==\2/p' setup.cfg > $(LOWEST_VENV)/bounds.txt
-	$(LOWEST_UV) install --constraint $(LOWEST_VENV)/bounds.txt --editable ".[vectors]" markdown-it-py pytest pytest-xdist
+	$(LOWEST_UV) install --constraint $(LOWEST_VENV)/bounds.txt --editable ".[vectors]" markdown-it-py pytest pytest-xdist selenium
 	touch $@
 
 $(BIN)/python $(OLDEST_VENV)/bin/python:
