@@ -14,6 +14,7 @@ class LongAnswerPromptConfig(KnowfuseConfig):
         similarity_temperature: Cosines are divided by this before the softmax over candidates.
         index_size: For `"embedding"`, the number of infused names, whose vectors are kept.
         pooling: For `"embedding"`, how a text's states become one: `"mean"` or `"cls"`.
+        calibration: The pipeline multiplies the first slot's scores by this, before it turns them into probabilities.
     """
 
     model_type = "knowfuse-long-answer"
@@ -35,6 +36,7 @@ class LongAnswerPromptConfig(KnowfuseConfig):
         similarity_temperature: float = 0.05,
         index_size: int = 0,
         pooling: str = "mean",
+        calibration: float = 1.0,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -43,6 +45,7 @@ class LongAnswerPromptConfig(KnowfuseConfig):
         self.similarity_temperature = similarity_temperature
         self.index_size = index_size
         self.pooling = pooling
+        self.calibration = calibration
         self.custom_pipelines = {
             "long-answer": {"impl": "pipeline_long_answer.LongAnswerPipeline", "pt": ["AutoModel"]}
         }

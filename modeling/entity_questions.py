@@ -16,7 +16,9 @@ TAIL_SLOT = "{tail}"
 # What stands for those while texts are compared.
 _HEAD = "\0"
 _TAIL = "\1"
-_CLAUSE_ENDS = ".!?,;:。؟،؛।"
+_SENTENCE_ENDS = ".!?;。؟؛।"
+# A comma may come before the clause. After it, or with a colon, the rest may deny it: "Myth: ...", "..., never."
+_CLAUSE_ENDS = _SENTENCE_ENDS + ",،"
 QUESTION_MARKS = ("?", "？", "؟")
 _IGNORED = re.compile(r"""[\s"'“”‘’„«»「」]""")
 
@@ -28,7 +30,7 @@ def is_asked(before: str, after: str, mask: str, wordings: Iterable[str]) -> boo
         clause = _comparable(wording.replace(HEAD_SLOT, _HEAD).replace(TAIL_SLOT, _TAIL)).strip(_CLAUSE_ENDS)
         earlier, found, later = text.partition(clause)
         # At either end of the text these are empty, and so in any string.
-        if found and earlier[-1:] in _CLAUSE_ENDS and later[:1] in _CLAUSE_ENDS:
+        if found and earlier[-1:] in _CLAUSE_ENDS and later[:1] in _SENTENCE_ENDS:
             return True
     return False
 

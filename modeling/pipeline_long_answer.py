@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import torch
@@ -19,7 +19,7 @@ def score_prompts(model: Any, builder: Any, prompts: Sequence[Any]) -> list[dict
     A long text is read in parts, and gets the mean of their scores.
     """
     # One table of entities serves a whole batch, so questions that bring their own are asked apart.
-    by_table = defaultdict(list)
+    by_table: dict[tuple[Hashable, ...], list[Any]] = defaultdict(list)
     for row, prompt in enumerate(prompts):
         shared = tuple(each for slot, each in prompt.candidates.items() if slot != "sense")
         by_table[shared] += [(row, part) for part in (prompt, *prompt.further_parts)]
@@ -90,7 +90,8 @@ class LongAnswerPipeline(Pipeline):
         ranked = {}
         describe = self.tokenizer.prompt_builder.describe
         for slot, scores in model_outputs["scores"].items():
-            names, probabilities = model_outputs["prompt"].candidates[slot].names, scores.softmax(0)
+            names = model_outputs["prompt"].candidates[slot].names
+            probabilities = (scores * (1 if ranked else self.model.config.calibration)).softmax(0)
             order = scores.argsort(descending=True, stable=True)[:top_k].tolist()
             ranked[slot] = [{**describe(slot, names[index]), "score": probabilities[index].item()} for index in order]
         return ranked

@@ -69,6 +69,9 @@ def probe_verdict(probe: Mapping[str, Any]) -> str:
 
 def measured_model(probe: Mapping[str, Any]) -> str:
     """Which model a probe's figures are of."""
+    if probe.get("is_carried"):
+        trained = "before it trained on them" if probe["model"] == BEFORE_HELD_OUT else "as it is saved"
+        return f"The model carries the held-out facts, and so the lookup has them too. It was measured {trained}."
     if probe.get("model") == BEFORE_HELD_OUT:
         return "Measured before the model learned the held-out knowledge. The saved model has learned that too."
     return "Measured on the saved model."

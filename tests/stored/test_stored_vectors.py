@@ -10,7 +10,7 @@ from tests.stored.write_vectors import TEXT
 
 
 @pytest.mark.any_version
-@pytest.mark.parametrize("version", [1])
+@pytest.mark.parametrize("version", [1, 2])
 def test_vectors_their_reports_and_encoders_open_whole(version, tmp_path):
     folder = Path(__file__).with_name(f"format-{version}") / "vectors"
     expected = json.loads((folder / "expected.json").read_bytes())

@@ -10,7 +10,7 @@ from sentence_transformers import CrossEncoder, SentenceTransformer
 
 from knowfuse import InputError, edit
 from knowfuse.hub.contents import model_files
-from knowfuse.training.sentence_modules import Embedding, declared_embedding
+from knowfuse.training.sentence_modules import Embedding, SentenceModules
 from tests.commands.running import output
 from tests.modeling.families import FAMILIES, same
 from tests.samples import ATTRIBUTES, save_tiny_bert, write_csv
@@ -154,9 +154,9 @@ def test_only_listed_modules_are_published(resaved, tmp_path):
 
 
 def test_what_a_backbone_declares(published, resaved, tiny_bert):
-    assert declared_embedding(published) == Embedding(("cls",), True, "treat ", "treat ", "notice ", LENGTH)
-    assert declared_embedding(resaved).pooling == ("cls",)
-    assert declared_embedding(tiny_bert) is None
+    assert SentenceModules.of(published).embedding() == Embedding(("cls",), True, "treat ", "treat ", "notice ", LENGTH)
+    assert SentenceModules.of(resaved).embedding().pooling == ("cls",)
+    assert SentenceModules.of(tiny_bert).embedding() is None
 
 
 class NoTensor:

@@ -30,11 +30,13 @@ def print_report(report: dict[str, Any]) -> None:
     probe, language = report["probe"], report["mlm_loss"]
     slots = probe.get("slots", {})
     probes = {
-        f"Held out: {slot}": {**each, "before": each["before"]["accuracy"], "after": each["after"]["accuracy"]}
+        slot: {**each, "before": each["before"]["accuracy"], "after": each["after"]["accuracy"]}
         for slot, each in slots.items()
     }
     slot = probe["metric"].removesuffix("_accuracy")
-    print_probes("accuracy", {**probes, f"Trained on: {slot}": report["trained_probe"]})
+    print_probes("accuracy", {**probes, "trained on": report["trained_probe"]})
+    if report["trained_probe"]["n"]:
+        say("'trained on' asks the saved model about records that it has seen, and that a lookup has too.")
     if probe["n"]:
         columns = {"question": "question", "answer": "answer", "before": "backbone", "after": "trained"}
         print_table(list(columns.values()), ([example[key] for key in columns] for example in probe["examples"]))

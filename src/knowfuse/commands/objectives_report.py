@@ -59,8 +59,6 @@ def print_report(report: dict[str, Any]) -> None:
             say(f"  With its own lookup switched off, the trained model scores {points(probe['without_lookup'])}.")
     if asked := [probe for probe in probes.values() if probe["n"]]:
         say(measured_model(asked[0]))
-        if report.get("carried"):
-            say("The model carries the held-out facts from the start, so the lookup has them too.")
     say(
         "Mean loss in training: "
         + ", ".join(f"{name} {each['loss']:.3f}" for name, each in report["objectives"].items())

@@ -71,7 +71,7 @@ def print_report(report: dict[str, Any]) -> None:
         )
     say(
         f"Added {vocabulary['added_tokens']:,} characters; {vocabulary['composed_characters']:,} more are composed. "
-        f"[UNK] in the {'held-out' if report['split']['held_out_documents'] else 'training'} text, before and after: "
+        "[UNK] in a part of the corpus, before and after: "
         f"{vocabulary['chinese_unk_rate_before']:.3%} and "
         f"{vocabulary['chinese_unk_rate_after']:.3%} of Chinese characters, {vocabulary['unk_rate_before']:.2%} and "
         f"{vocabulary['unk_rate_after']:.2%} of all tokens."

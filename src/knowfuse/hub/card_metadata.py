@@ -58,7 +58,9 @@ def _probed(saved: Saved) -> Iterator[EvalResult]:
     if (probe := saved.report.get("probe", {})).get("n"):
         held_out = {"name": "held-out knowledge", "datasets": []}
         name = title_of(probe["metric"])
-        if probe.get("model") == BEFORE_HELD_OUT:
+        if probe.get("is_carried"):
+            name += ", on facts that the model carries"
+        elif probe.get("model") == BEFORE_HELD_OUT:
             name += ", before the held-out knowledge was learned"
         yield _result(None, held_out, None, probe["metric"], name, probe["after"])
 

@@ -21,7 +21,7 @@ _NOT_ABOUT_TRAINING = ("save_minutes", "public", "without_text", "knowledge_lice
 _REPORTED_SETTINGS = ("learning_rate", "num_train_epochs", "max_steps", "examples_per_step", "bf16", "fp16", "seed")
 
 
-class InfusionTrainer(TwoStageTrainer, PublishingTrainer):
+class InfusionTrainer(PublishingTrainer, TwoStageTrainer):
     """A method's trainer takes `(model, args, knowledge)`, and implements `infuse`."""
 
     method: ClassVar[str]

@@ -5,9 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+import torch
+from scipy.sparse import csr_array
 
 from .backbone import Backbone
-from .embedder import Embedder
+from .embedder import Embedder, batches_by_length
+
+EMBEDDER = "backbone_as_embedder"
+MASK_FILLER = "backbone_as_mask_filler"
 
 
 class Untouched:
@@ -34,3 +39,20 @@ class Untouched:
     def embed_tokens(self, rows: Sequence[Sequence[int]]) -> np.ndarray:
         """Of the texts that these spell, without masks and separators."""
         return self.embed([self.tokenizer.decode(list(map(int, row)), skip_special_tokens=True) for row in rows])
+
+    @torch.no_grad()
+    def fill_masks(self, rows: Sequence[Sequence[int]]) -> np.ndarray:
+        """`(rows, vocabulary)`: the log-probability of each token at each row's one mask."""
+        at_masks = torch.zeros(len(rows), self.model.config.hidden_size, device=self.model.device)
+        for batch, inputs in batches_by_length(rows, self.tokenizer, self.model.device):
+            states = self.model.base_model(**inputs).last_hidden_state
+            at_masks[batch] = states[inputs["input_ids"] == self.tokenizer.mask_token_id].float()
+        return self.model.cls(at_masks).float().log_softmax(-1).cpu().numpy()
+
+    def token_shares(self, names: Sequence[Sequence[int]]) -> csr_array:
+        """`(names, vocabulary)`. Its product with `fill_masks` is the mean log-probability of each name's tokens."""
+        spellings = [name or [self.tokenizer.unk_token_id] for name in names]
+        lengths = np.array(list(map(len, spellings)))
+        shares = np.repeat(1 / lengths, lengths).astype(np.float32)
+        shape = len(spellings), self.model.config.vocab_size
+        return csr_array((shares, np.concatenate(spellings), np.r_[0, lengths.cumsum()]), shape)

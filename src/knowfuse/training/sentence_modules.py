@@ -119,11 +119,6 @@ class SentenceModules:
         return json.loads(self.files.get(path, b"{}"))
 
 
-def declared_embedding(name_or_path: str | Path) -> Embedding | None:
-    """The pooling, prompts and length that a folder or a Hub id declares, or None for a plain encoder."""
-    return SentenceModules.of(name_or_path).embedding()
-
-
 def _listed_modules(name: str, folder: Path) -> list[dict[str, Any]]:
     try:
         modules = json.loads((folder / MODULES_FILE).read_bytes())

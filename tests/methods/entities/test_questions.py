@@ -56,6 +56,8 @@ def test_a_question_in_known_words_gets_its_answer_alone(answerer, text, right):
         "aspirin never causes [MASK].",
         "aspirin does not treat [MASK].",
         "It is false that aspirin causes [MASK].",
+        "Myth: aspirin causes [MASK].",
+        "aspirin causes [MASK], never.",
         "no aspirin causes [MASK].",
         "aspirin causes [MASK] in no one.",
         "[MASK] treats aspirin.",

@@ -1,6 +1,8 @@
 import json
 from itertools import product
 from pathlib import Path
+from random import Random
+from statistics import fmean
 
 import pytest
 import torch
@@ -201,3 +203,32 @@ def test_the_stock_trainer_evaluates_with_loss_and_metrics(senses_run, tmp_path)
     metrics = trainer.evaluate(senses_run.train_dataset)
     assert metrics["eval_accuracy"] > 0.9
     assert metrics["eval_loss"] > 0
+
+
+def test_scores_are_made_as_unsure_as_the_held_out_answers_were(make_trainer):
+    random = Random(0)
+    rows = [{"term": random.choice(["flu", "gout"]), "definition": f"the bat {number}"} for number in range(400)]
+    trainer = make_trainer(rows, max_steps=150, learning_rate=3e-3, probe_fraction=0.5, max_train_samples=32)
+    report = trainer.infuse()
+    assert report["trained_probe"]["after"] > 0.9 > 0.65 > report["probe"]["after"], "it has learned noise by heart"
+    ask = transformers.pipeline("long-answer", trainer.args.output_dir, pipeline_class=LongAnswerPipeline)
+
+    def mean_confidence():
+        return fmean(each["entity"][0]["score"] for each in ask([record.text for record in trainer.split.probe[:50]]))
+
+    calibrated = mean_confidence()
+    ask.model.config.calibration = 1
+    assert calibrated < mean_confidence() - 0.05
+
+
+def test_the_mlm_loss_is_of_texts_that_have_not_trained(senses_run, make_trainer, monkeypatch):
+    assert senses_run.report["mlm_loss"]["model"] == "before_held_out"
+    trainer, steps = make_trainer(SENSES, max_steps=6, probe_fraction=0.2), []
+    monkeypatch.setattr(trainer.language_check, "loss", lambda *_: steps.append(trainer.state.global_step) or 1.0)
+    trainer.infuse()
+    assert steps == [0, trainer.planned_steps.first] != [0, 6]
+
+
+def test_a_lookup_has_the_whole_file_where_only_a_sample_trains(make_trainer):
+    probe = make_trainer(ATTRIBUTES, max_train_samples=1, probe_fraction=0.2).infuse()["probe"]
+    assert (probe["baselines"]["text_overlap"], probe["model"]) == (1, "saved")

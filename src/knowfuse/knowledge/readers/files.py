@@ -68,9 +68,9 @@ def read_text(path: Path, encoding: str | None = None, has_lines: bool = True) -
     try:
         text = content.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
-        line = content[: error.start].decode(encoding, "replace").count("\n") + 1
+        number = content[: error.start].decode(encoding, "replace").count("\n") + 1
         raise InputError(
-            f"{path.name}, line {line}: not {encoding} text; correct that line, or name the encoding with --encoding"
+            f"{path.name}, line {number}: not {encoding} text; correct that line, or name the encoding with --encoding"
         ) from error
     except (LookupError, UnicodeError) as error:
         raise InputError(f"{path.name}: not {encoding} text ({error}); name its encoding with --encoding") from error

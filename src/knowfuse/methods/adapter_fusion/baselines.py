@@ -7,14 +7,13 @@ from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 import numpy as np
-import torch
 from scipy import sparse
 
 from ...knowledge.entities import Facts
 from ...knowledge.graphs.graph import HEAD, RELATION, TAIL, Graph
-from ..untouched import Untouched
+from ..untouched import EMBEDDER, MASK_FILLER, Untouched
 from .probe import Places, Ranker, as_places, best_places
-from .queries import Query, QueryBuilder, collate_queries
+from .queries import QueryBuilder
 
 MOST_RIVALS = 50_000
 TRIPLES_AT_ONCE = 256
@@ -114,10 +113,10 @@ class BackboneRanker:
         relations = [self.graph.relations[at] for at in triples[:, RELATION]]
         tails = self.untouched.embed(self.graph.names(triples[:, TAIL], self.described), as_documents=True)
         for texts in (heads, list(map(" ".join, zip(heads, relations, strict=True)))):
-            yield "backbone_as_embedder", self.untouched.embed(texts), self._embedded_rivals, tails
+            yield EMBEDDER, self.untouched.embed(texts), self._embedded_rivals, tails
         if self.untouched.has_mlm_head:
             filled = self._filled(self.graph.names(triples[:, HEAD]), relations)
-            yield "backbone_as_mask_filler", filled, self._spelled_rivals, self._spelled(triples[:, TAIL])
+            yield MASK_FILLER, filled, self._spelled_rivals, self._spelled(triples[:, TAIL])
 
     def _place(self, triple: np.ndarray, margins: np.ndarray, lookup: Lookup) -> list[tuple[float, float]]:
         """`margins` say by how much each rival beats the tail. No user would take the head for its own tail."""
@@ -132,14 +131,8 @@ class BackboneRanker:
 
     def _spelled(self, entities: np.ndarray) -> sparse.csr_array:
         """A row for each entity, with each token's share of its name."""
-        unknown = [self.untouched.tokenizer.unk_token_id]
-        names = [self.builder.tokens(name) or unknown for name in self.graph.names(entities)]
-        lengths = np.array(list(map(len, names)))
-        shares = np.repeat(1 / lengths, lengths).astype(np.float32)
-        shape = len(names), self.untouched.model.config.vocab_size
-        return sparse.csr_array((shares, np.concatenate(names), np.r_[0, lengths.cumsum()]), shape)
+        return self.untouched.token_shares(list(map(self.builder.tokens, self.graph.names(entities))))
 
-    @torch.no_grad()
     def _filled(self, heads: Sequence[str], relations: Sequence[str]) -> np.ndarray:
         """The log-probability of each token in `head relation [MASK].`"""
         builder, model = self.builder, self.untouched.model
@@ -149,7 +142,4 @@ class BackboneRanker:
             [builder.start, *builder.tokens(head), *builder.tokens(relation)][:room] + ending
             for head, relation in zip(heads, relations, strict=True)
         ]
-        batch = collate_queries([Query(row, [0] * len(row)) for row in rows])
-        states = model.bert(**{name: each.to(model.device) for name, each in batch.items()}).last_hidden_state
-        at_masks = states[range(len(rows)), [len(row) - len(ending) for row in rows]]
-        return model.cls(at_masks).float().log_softmax(-1).cpu().numpy()
+        return self.untouched.fill_masks(rows)

@@ -30,7 +30,7 @@ class EntitiesConfig(ObjectivesConfig):
     )
     backbone_learning_rate: float = setting(0.0, "At 0 it stays frozen, and so learns no fact that an edit would miss.")
     num_train_epochs: float | None = setting(None, f"Default: as for objectives, up to {MOST_DEFAULT_STEPS} steps.")
-    probe_fraction: float = setting(0.05, "Share that is not trained on, for the probe. The model carries it too.")
+    probe_fraction: float = setting(0.05, "Share that is trained on only after the probe. It is always carried.")
 
     tags: list[str] | None = setting(None, "For tags and pooled: types, description, or relations. Default: types.")
     spliced_facts: int = setting(4, "For sentence_tree: facts per mention.")

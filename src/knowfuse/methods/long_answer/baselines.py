@@ -1,4 +1,4 @@
-"""What a user gets without training. Each predictor has the model's questions, candidates and training records."""
+"""What a user gets without training. Each predictor has the model's questions, and all that is not held out."""
 
 from __future__ import annotations
 
@@ -6,15 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import torch
-from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from ...knowledge import Sense
 from ...knowledge.records import Record
 from ...tokenization.plain_text import PlainTextEncoder, find_word, split_at_name
-from ..embedder import MAX_LENGTH, batches_by_length
-from ..untouched import Untouched
+from ..embedder import MAX_LENGTH
+from ..untouched import EMBEDDER, MASK_FILLER, Untouched
 
 # A word, or "" for attributes, and a sense or a name.
 Answer = tuple[str, str]
@@ -68,11 +66,11 @@ class Baselines:
         names = backbone.embed(self.names, as_documents=True)
         texts = backbone.embed([text for _, text in self.answered], as_documents=True)
         predictors = {
-            "backbone_as_embedder": _products(asked, names),
-            "backbone_as_embedder_of_all_texts": self._nearest(_products(asked, names), _products(asked, texts)),
+            EMBEDDER: _products(asked, names),
+            f"{EMBEDDER}_of_all_texts": self._nearest(_products(asked, names), _products(asked, texts)),
         }
         if backbone.has_mlm_head:
-            predictors["backbone_as_mask_filler"] = self._mask_fillings(backbone)
+            predictors[MASK_FILLER] = self._mask_fillings(backbone)
         return {name: self._of_candidates(predictor) for name, predictor in predictors.items()}
 
     def _of_candidates(self, predictor: Predictor) -> Iterator[np.ndarray]:
@@ -92,24 +90,15 @@ class Baselines:
 
     def _mask_fillings(self, backbone: Untouched) -> Predictor:
         """The mean log-probability of an answer's tokens at a mask in the place of the word, or before the text."""
-        tokenizer, model = backbone.tokenizer, backbone.model
+        tokenizer = backbone.tokenizer
         encode = PlainTextEncoder(tokenizer)
-        spellings = [encode(name) or [tokenizer.unk_token_id] for name in self.names]
-        lengths = np.array(list(map(len, spellings)))
-        shares = (np.repeat(1 / lengths, lengths), np.concatenate(spellings), np.r_[0, lengths.cumsum()])
-        bags = csr_array(shares, shape=(len(spellings), model.config.vocab_size))
-
-        room = (min(MAX_LENGTH, model.config.max_position_embeddings) - 3) // 2
-        sides = [list(map(encode, _around_mask(record))) for record in self.records]
-        starts = [[tokenizer.cls_token_id, *before[-room:]] for before, _ in sides]
-        ends = [[tokenizer.mask_token_id, *after[:room], tokenizer.sep_token_id] for _, after in sides]
-        rows = [start + end for start, end in zip(starts, ends, strict=True)]
-        at_mask = torch.zeros(len(rows), model.config.hidden_size, device=model.device)
-        for batch, inputs in batches_by_length(rows, tokenizer, model.device):
-            states = model.base_model(**inputs).last_hidden_state
-            at_mask[batch] = states[range(len(batch)), [len(starts[row]) for row in batch]].float()
-        for states in at_mask.split(_QUESTIONS_AT_ONCE):
-            yield from (bags @ model.cls(states).float().log_softmax(-1).cpu().numpy().T).T
+        shares = backbone.token_shares(list(map(encode, self.names)))
+        room = (min(MAX_LENGTH, backbone.model.config.max_position_embeddings) - 3) // 2
+        first, mask, last = tokenizer.cls_token_id, tokenizer.mask_token_id, tokenizer.sep_token_id
+        sides = map(_around_mask, self.records)
+        rows = [[first, *encode(before)[-room:], mask, *encode(after)[:room], last] for before, after in sides]
+        for start in range(0, len(rows), _QUESTIONS_AT_ONCE):
+            yield from (shares @ backbone.fill_masks(rows[start : start + _QUESTIONS_AT_ONCE]).T).T
 
 
 def _products(asked: np.ndarray, documents: np.ndarray) -> Predictor:

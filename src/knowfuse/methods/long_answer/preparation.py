@@ -59,6 +59,7 @@ def prepare(
         "homonyms": wordings.names,
     }
     config.answer = args.answer
+    config.calibration = 1.0
     config.pooling = "cls" if declared.pooling == ("cls",) else "mean"
     config.similarity_temperature = TEMPERATURES.get(args.answer, config.similarity_temperature)
     backbone.model.start_index(len(candidates["entity"]) if args.answer == "embedding" else 0)

@@ -9,6 +9,7 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
+import torch
 from tqdm.auto import tqdm
 
 from ...knowledge import Attribute
@@ -26,6 +27,9 @@ from .split import group_of
 EXAMPLES_SHOWN = 4
 EXAMPLE_LENGTH = 120
 UNTRAINED_PROMPTS = "backbone_with_untrained_prompts"
+# The factors that calibration tries, and the fewest questions that can tell them apart.
+SCALES = torch.logspace(-6, 3, 37, base=2)
+FEWEST_TO_CALIBRATE = 100
 
 # By slot, or by predictor: how each question went.
 Outcomes = dict[str, list[Outcome]]
@@ -43,6 +47,14 @@ class Untrained:
         return max(self.backbone.values(), key=lambda outcomes: _hits(outcomes).sum())
 
 
+@dataclass
+class Answers:
+    """A model's outcomes by slot, and the factor for its first slot's scores that makes the right answers likeliest."""
+
+    outcomes: Outcomes
+    calibration: float
+
+
 class Probe:
     """Each question ranks all of the lexicon's candidates: a word's senses, or every entity and category."""
 
@@ -58,22 +70,26 @@ class Probe:
     def __len__(self) -> int:
         return len(self.records)
 
-    def run(self, model: BertForLongAnswerPrompt, batch_size: int, progress: tqdm) -> Outcomes:
+    def run(self, model: BertForLongAnswerPrompt, batch_size: int, progress: tqdm) -> Answers:
         order = sorted(range(len(self)), key=lambda row: len(self.prompts[row].input_ids))
         found = {}
+        first = self.slots[0]
+        log_likelihoods = torch.zeros(len(SCALES))
         for start in range(0, len(order), batch_size):
             rows = order[start : start + batch_size]
             results = score_prompts(model, self.builder, [self.prompts[row] for row in rows])
             for row, scores in zip(rows, results, strict=True):
                 found[row] = {slot: Outcome.of(scores[slot].numpy(), self.right[slot][row]) for slot in self.slots}
+                log_likelihoods += (SCALES[:, None] * scores[first]).log_softmax(1)[:, self.right[first][row]]
             progress.update(len(rows))
-        return {slot: [found[row][slot] for row in range(len(self))] for slot in self.slots}
+        outcomes = {slot: [found[row][slot] for row in range(len(self))] for slot in self.slots}
+        return Answers(outcomes, SCALES[log_likelihoods.argmax()].item() if len(self) >= FEWEST_TO_CALIBRATE else 1.0)
 
-    def run_untrained(self, slot: str, train: Sequence[Record], backbone: Untouched) -> Untrained:
+    def run_untrained(self, slot: str, known: Sequence[Record], backbone: Untouched) -> Untrained:
         if not self.records:
             return Untrained({}, {})
         names = [prompt.candidates[slot].names for prompt in self.prompts]
-        baselines = Baselines(slot, train, list(zip(self.records, names, strict=True)))
+        baselines = Baselines(slot, known, list(zip(self.records, names, strict=True)))
 
         def outcomes(predictors: dict[str, Iterator[np.ndarray]]) -> Outcomes:
             return {name: list(map(Outcome.of, each, self.right[slot])) for name, each in predictors.items()}

@@ -31,7 +31,7 @@ from .config import LongAnswerConfig
 from .examples import LongAnswerCollator, LongAnswerExamples, passage_of
 from .homonyms import Wordings
 from .preparation import prepare
-from .probe import UNTRAINED_PROMPTS, Outcomes, Probe, Untrained
+from .probe import UNTRAINED_PROMPTS, Answers, Outcomes, Probe, Untrained
 from .questions import Questions
 from .split import candidates_of, split_lexicon
 
@@ -130,8 +130,8 @@ class LongAnswerTrainer(InfusionTrainer):
 
     def workloads(self) -> list[Workload]:
         (training,), size = super().workloads(), self.args.per_device_eval_batch_size
-        # The backbone embeds the training texts once, and the names are encoded for it and for each stage.
-        texts = len(self.split.train) + 3 * (len(self.held_out_probe) + len(self.trained_probe))
+        # The backbone embeds the kept texts once, and the names are encoded for it and for each stage.
+        texts = len(self.split.kept) + 3 * (len(self.held_out_probe) + len(self.trained_probe))
         passages = [len(inputs) for inputs, _ in self.language_check.rows]
         loads = [
             training,
@@ -150,8 +150,11 @@ class LongAnswerTrainer(InfusionTrainer):
     def infuse(self) -> dict[str, Any]:
         with self.whole_run():
             before = self._measure_untrained()
-            result, held_out = self.train_and_probe(lambda: self._ask(self.held_out_probe, "Probe"))
-            findings = self._findings(before, held_out)
+            result, (held_out, mlm_loss) = self.train_and_probe(
+                lambda: (self._ask(self.held_out_probe, "Probe"), self._mlm_loss())
+            )
+            self.model.config.calibration = held_out.calibration
+            findings = self._findings(before, held_out.outcomes, mlm_loss)
             self.save_model(_internal_call=True)
             return self.write_report(findings, result)
 
@@ -182,7 +185,7 @@ class LongAnswerTrainer(InfusionTrainer):
         with torch.no_grad(), self.accelerator.autocast():
             yield
 
-    def _ask(self, probe: Probe, label: str) -> Outcomes:
+    def _ask(self, probe: Probe, label: str) -> Answers:
         is_quiet = self.args.disable_tqdm or not self.is_world_process_zero() or not len(probe)
         with tqdm(total=len(probe), desc=label, disable=is_quiet) as progress, self._measuring():
             return probe.run(self.model, self.args.per_device_eval_batch_size, progress)
@@ -193,20 +196,23 @@ class LongAnswerTrainer(InfusionTrainer):
 
     def _measure_untrained(self) -> Before:
         logger.info("Measuring the untouched backbone, and lookups in the knowledge.")
-        backbone, train, slots = Untouched(self.backbone), self.split.train, self.held_out_probe.slots
+        backbone = Untouched(self.backbone)
+        slots = self.held_out_probe.slots
+        # Also where only a sample trains, since a user's lookup would have the whole file.
+        known = self.split.kept
         with self._measuring():
-            held_out = {slot: self.held_out_probe.run_untrained(slot, train, backbone) for slot in slots}
-            trained = self.trained_probe.run_untrained(slots[0], train, backbone)
+            held_out = {slot: self.held_out_probe.run_untrained(slot, known, backbone) for slot in slots}
+            trained = self.trained_probe.run_untrained(slots[0], known, backbone)
         if self.args.answer != "embedding":
             # Where this is the backbone's best, training has to beat it too.
-            for slot, outcomes in self._ask(self.held_out_probe, "Probe of the untrained prompts").items():
+            for slot, outcomes in self._ask(self.held_out_probe, "Probe of the untrained prompts").outcomes.items():
                 held_out[slot].backbone[UNTRAINED_PROMPTS] = outcomes
         return Before(held_out, trained, self._mlm_loss())
 
-    def _findings(self, before: Before, held_out: Outcomes) -> dict[str, Any]:
-        """`held_out` was asked between the stages. The other figures are of the model as it is saved."""
+    def _findings(self, before: Before, held_out: Outcomes, mlm_loss: float) -> dict[str, Any]:
+        """`held_out` and `mlm_loss` are from between the stages, since the second trains on their texts."""
         split, slot = self.split, self.held_out_probe.slots[0]
-        trained = self._ask(self.trained_probe, "Probe of trained records")
+        trained = self._ask(self.trained_probe, "Probe of trained records").outcomes
         return {
             "split": {
                 "trained": len(split.train),
@@ -221,9 +227,9 @@ class LongAnswerTrainer(InfusionTrainer):
                 "text": Path(self.args.mlm_eval_file or ("held-out texts" if split.probe else "trained texts")).name,
                 "n": len(self.language_check.rows),
                 "new_head": not self.model.config.pretrained_mlm_head,
-                "model": SAVED,
+                "model": self.probed_model,
                 "before": before.mlm_loss,
-                "after": self._mlm_loss(),
+                "after": mlm_loss,
             },
             "vocabulary": self.vocabulary_figures,
         }

@@ -12,12 +12,12 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from ...knowledge.graphs.graph import HEAD, RELATION, TAIL
+from ..untouched import EMBEDDER, Untouched
 from .encoder import Encoder
 from .nearest import best_of
-from .objective import EMBEDDER, Example, Hits, Objective, choice_hits
+from .objective import Example, Hits, Objective, choice_hits
 
 if TYPE_CHECKING:
-    from ..untouched import Untouched
     from .material import Split
 
 PROBE_NEGATIVES = 9

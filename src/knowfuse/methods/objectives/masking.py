@@ -6,18 +6,15 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from random import Random
 from statistics import fmean
-from typing import TYPE_CHECKING
 
 import torch
 from torch.nn import functional
 
+from ..untouched import EMBEDDER, MASK_FILLER, Untouched
 from .encoder import Encoder, means_of
 from .nearest import best_of, token_hits
-from .objective import EMBEDDER, Example, Hits, Objective, rows_of
+from .objective import Example, Hits, Objective, rows_of
 from .spelling import Row
-
-if TYPE_CHECKING:
-    from ..untouched import Untouched
 
 
 class Masking(Objective):
@@ -85,7 +82,7 @@ class Masking(Objective):
         return {EMBEDDER: token_hits(asked @ solved.T, *hidden)}
 
     def own_use(self, backbone: Untouched) -> str | None:
-        return "backbone_as_mask_filler" if backbone.has_mlm_head else None
+        return MASK_FILLER if backbone.has_mlm_head else None
 
 
 def _contexts(row: Row, at: int) -> list[Hashable]:

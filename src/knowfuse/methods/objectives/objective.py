@@ -15,17 +15,16 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from ..untouched import EMBEDDER, Untouched
 from .encoder import Encoder
 from .nearest import best_of, vote_hits
 from .needs import CORPUS, NEEDS
 from .spelling import Row
 
 if TYPE_CHECKING:
-    from ..untouched import Untouched
     from .material import Material, Split
 
 OBJECTIVES: dict[str, type[Objective]] = {}
-EMBEDDER = "backbone_as_embedder"
 ROWS_AT_ONCE = 32
 # For each predictor, by its name, its hit on each question.
 Hits = Mapping[str, Sequence[float] | np.ndarray]

@@ -60,7 +60,7 @@ class Probe:
         no_model = self._without_model() if self.questions else {}
         if self.objective.is_looked_up(is_carried):
             no_model["lookup"] = np.ones(len(after))
-        return probe_result(self.objective.metric, after, no_model, backbone, model=model)
+        return probe_result(self.objective.metric, after, no_model, backbone, model=model) | {"is_carried": is_carried}
 
     def _without_model(self) -> dict[str, np.ndarray]:
         given = self.objective.baseline(self.questions, self.solved)

@@ -13,6 +13,7 @@ from ...intervals import estimate
 from ...knowledge.records import is_chinese
 from ...tokenization.padding import pad_rows
 from ..gains import probe_result
+from ..untouched import MASK_FILLER
 from .bands import BAND_ENDS, frequency_bands
 from .neighbours import guess_from_neighbours
 from .packing import PackedText
@@ -136,7 +137,7 @@ class CharacterProbe:
             "masked_character_accuracy",
             after.hits[chosen],
             no_model={"counts_of_neighbours": self.baseline_hits[chosen]},
-            backbone={"backbone_as_mask_filler": before.hits[chosen]} if before else {},
+            backbone={MASK_FILLER: before.hits[chosen]} if before else {},
             groups=self.documents[chosen],
             model=model,
             weights=self.weights[chosen],

@@ -10,11 +10,11 @@ from torch import nn
 from torch.nn import functional
 
 from ....knowledge.entities import Mention, Negatives
-from ...untouched import Untouched
+from ...untouched import EMBEDDER, Untouched
 from ..encoder import Encoder, means_of
 from ..material import Material, Split
 from ..nearest import best_of
-from ..objective import EMBEDDER, Example, Hits, Objective, rows_of
+from ..objective import Example, Hits, Objective, rows_of
 from ..passages import Passage, Passages
 from ..spelling import Row
 

@@ -7,12 +7,12 @@ from random import Random
 import numpy as np
 
 from ....knowledge.graphs.graph import HEAD, RELATION, TAIL
-from ...untouched import Untouched
+from ...untouched import EMBEDDER, Untouched
 from ..encoder import Encoder
 from ..masking import Masking
 from ..material import Split
 from ..nearest import best_of, token_hits
-from ..objective import EMBEDDER, Example, Hits
+from ..objective import Example, Hits
 
 MOST_TAILS = 10_000
 
