@@ -109,3 +109,11 @@ def test_column_numbers_do_not_make_a_class_of_a_header_above_numbers(saved):
 def test_a_row_that_pandas_took_for_the_header_is_noticed(saved, first):
     with pytest.raises(InputError, match="may be a cell of the first row"):
         TaskData.load(pd.read_csv(saved(first, *NOTES)))
+
+
+def test_nor_do_column_numbers_make_a_class_of_a_header_above_words(saved, tmp_path):
+    numbers = {"text_column": "1", "label_column": "2"}
+    with pytest.raises(InputError, match=r"\(utterance_text, gold\) may be a header or a row; name the columns"):
+        TaskData.load(saved(("utterance_text", "gold"), *NOTES), **numbers)
+    (tmp_path / "test.csv").write_text("rash,a\ntoe,b\nknee,b\n")
+    assert len(TaskData.load(saved(*NOTES), None, tmp_path / "test.csv", **numbers).splits["test"].rows) == 3

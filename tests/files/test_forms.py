@@ -144,7 +144,7 @@ def test_a_second_header_in_chinese_is_no_row(reader, read):
     assert read(*saved([header, READERS[reader].chinese_header.split(), *rows])) == read(*saved(table))
 
 
-@pytest.mark.parametrize("reader", [name for name in READERS if name not in ("corpus", "questions")])
+@pytest.mark.parametrize("reader", READERS)
 def test_the_dashes_below_a_markdown_header_are_no_row(reader, read):
     header, *rows = table = table_for(reader)
     assert read(*saved([header, [":---"] * len(header), *rows], delimiter="|")) == read(*saved(table))

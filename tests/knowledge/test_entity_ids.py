@@ -85,3 +85,12 @@ def test_an_end_without_an_id_is_the_entity_of_its_name_or_is_refused(tmp_path):
     path.write_text(text + "E3,sun,heats,mercury\n")
     with pytest.raises(InputError, match="line 5: 'mercury' may be E1 or E2"):
         Graph.load(path)
+
+
+def test_an_id_that_counts_the_rows_of_repeated_names_is_asked_about(tmp_path):
+    text = "id,term,definition\n" + "".join(f"{at + 1},word{at // 2},meaning {at}\n" for at in range(100))
+    with pytest.raises(InputError, match=r"50 of 50 names .* --id_column none .* --id_column id"):
+        load(tmp_path, text)
+    assert [len(entities(load(tmp_path, text, id_column=name))) for name in ("none", "id")] == [50, 100]
+    few = "id,term,definition\n1,cold,a virus\n2,cold,winter\n3,gout,hot toe\n"
+    assert entities(load(tmp_path, few)) == [("cold", "1"), ("cold", "2"), ("gout", "3")]

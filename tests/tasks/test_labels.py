@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 from knowfuse import InputError, TaskData
@@ -158,3 +159,40 @@ def test_a_test_set_of_one_real_class_is_scored(rows):
     label = list(rows[0])[-1]
     same = [row for row in rows[:9] if row[label] == rows[0][label]]
     assert not TaskData.load(rows[9:], None, same).splits["test"].hidden_labels
+
+
+@pytest.mark.parametrize("classes", [(0, 1), (0, 1, 2), ("good", "bad"), (0.25, 4.5)])
+def test_a_common_minus_one_that_training_lacks_is_asked_about(classes):
+    def used(*labels, **options):
+        test = [{"text": f"new {at}", "label": label} for at, label in enumerate(labels)]
+        return len(TaskData.load(labelled(*classes * 4), None, test, **options).splits["test"].rows)
+
+    with pytest.raises(InputError, match="10 of 30 rows have the label '-1'"):
+        used(*[-1, *classes[:2]] * 10)
+    assert used(*[-1, *classes[:2]] * 10, real_labels=["-1"]) == 30
+    assert used(*[-1, *classes[:2]] * 10, missing_labels=["-1"]) == used(-1, -1, *classes[:2] * 10) == 20
+
+
+@pytest.mark.parametrize(
+    "labels", [("null", "positive", "negative"), ("nan", "eng", "fra"), (-1, "good", "bad"), (-1, 0.25, 4.5)]
+)
+def test_a_common_value_is_not_dropped_without_asking(labels):
+    with pytest.raises(InputError, match=f"--real_labels {labels[0]} if it does not"):
+        TaskData.load(labelled(*labels * 8))
+    assert len(TaskData.load(labelled(*labels * 8), real_labels=[str(labels[0])]).splits["train"].rows) == 24
+
+
+def test_minus_one_is_a_score_where_it_fits_the_scale():
+    data = TaskData.load(labelled(*[-1, 0, 0.5, 1] * 5))
+    assert (data.task.lowest, len(data.splits["train"].rows)) == (-1, 20)
+
+
+@pytest.mark.parametrize("header", ["score", "label"])
+def test_a_workbooks_percentages_are_scores(tmp_path, header):
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["sentence1", "sentence2", header])
+    for at, score in enumerate(scores := [0, 0.25, 0.875, 1]):
+        workbook.active.append([f"a note {at}", "a toe", score])
+        workbook.active.cell(at + 2, 3).number_format = "0%"
+    workbook.save(tmp_path / "a.xlsx")
+    assert [row.label for row in TaskData.load(tmp_path / "a.xlsx").splits["train"].rows] == scores

@@ -1,9 +1,12 @@
+from pathlib import Path
+
 import pytest
 
 from knowfuse import TaskPredictor
 from knowfuse.tasks.inputs import Encoder, length_of
 from knowfuse.tasks.items import Item
 from knowfuse.training.loading import load_tokenizer
+from tests.hub.cards import shown_texts
 from tests.tasks.rows import ROWS
 
 START = "the water and the cave. " * 20
@@ -40,3 +43,14 @@ def test_the_parts_fit_and_hold_the_whole_text(tiny_bert, text):
     assert all(part.text == part.pair for part in pairs)
     uncut = Encoder(encoder.tokenizer, 1000, 4)
     assert max(length_of(uncut.pair(part.text, part.pair)) for part in singles + asked + pairs) <= 16
+
+
+@pytest.mark.parametrize("start", ["", START])
+def test_the_card_says_how_long_texts_were_scored_if_there_were_any(make_finetuner, tiny_bert, start):
+    rows = ROWS["classification"]
+    test = [rows[0] | {"text": start + "a toe"}, rows[-1] | {"text": "a cave"}]
+    trainer = make_finetuner(rows, None, test, model=tiny_bert, max_steps=1, max_length=24)
+    trainer.finetune()
+    said = "1 of them reach the length limit, and were scored on the mean of their parts' logits"
+    card = Path(trainer.args.output_dir, "README.md").read_text("utf-8")
+    assert (said in " ".join(shown_texts(card))) == ("length limit" in card) == bool(start)

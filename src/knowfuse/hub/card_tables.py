@@ -55,7 +55,19 @@ def about_the_task(saved: Saved) -> str:
             sentences.append("Their labels are hidden, so they have no score.")
         if "labels" in split and (unseen := split.get("out_of_reach")):
             sentences.append(f"{unseen:,} of them have a class that training lacks, and count as wrong.")
+        # Results without the key `hidden_labels` are older, and were scored on the start of a long text.
+        if name != "train" and split.get("hidden_labels") is False and (long := split.get("at_max_length")):
+            sentences.append(f"{long:,} of them reach the length limit, and were {_scoring_of_long_texts(saved)}.")
     return " ".join([*sentences, "Validation chose the epoch, so its scores flatter the model."])
+
+
+def _scoring_of_long_texts(saved: Saved) -> str:
+    if saved.task["kind"] in ("extractive_qa", "entities", "triples"):
+        return "read whole, in windows that overlap, as knowfuse predicts"
+    return (
+        "scored on the mean of their parts' logits, as knowfuse predicts; training saw only the start of such "
+        "a text, and a stock pipeline that cuts it may score otherwise"
+    )
 
 
 def scores(results: Mapping[str, Any]) -> str:

@@ -14,10 +14,11 @@ from .headed import Headed, squeezed
 from .limits import check_value
 from .options import FileOptions
 from .readers import format_of, read_file
+from .readers.delimited import RawRow, read_every_line
 from .readers.files import read_text
 from .readers.frames import read_frame
 from .readers.json_records import JsonValues, json_table, without_half_pairs
-from .table import Row, Table
+from .table import Row, Table, is_rule_line
 
 # It gets a row's squeezed cells.
 IsHeader = Callable[[list[str]], bool]
@@ -25,11 +26,16 @@ IsHeader = Callable[[list[str]], bool]
 
 @dataclass
 class InputRow:
-    """`cells` are by their columns' names or, without a header, numbers from 1."""
+    """`cells` are by their columns' names or, without a header, numbers from 1. A row that cannot be read has `raw`."""
 
     place: str
     cells: dict[str, object]
     error: str = ""
+    raw: str = ""
+
+
+class _NoJson(InputError):
+    raw = ""
 
 
 @dataclass
@@ -48,18 +54,30 @@ class InputTable:
 
 
 def read_inputs(source: object, options: FileOptions, is_header: IsHeader, only_texts: bool) -> InputTable:
-    """A file, or a table in memory. With `only_texts`, a .txt file with no tabs is one text per line."""
+    """A file, or a table in memory. With `only_texts`, a .txt file that is no table is one text per line."""
     if not isinstance(source, Path):
         return _of_table(read_frame(source), is_header)
-    if format_of(source, options) == "json":
+    if (file_format := format_of(source, options)) == "json":
         return _of_json(source, lenient_json(source, options), is_header)
     if only_texts and ".txt" in source.name.lower() and not (options.delimiter or options.file_format):
-        text = read_text(source, options.encoding)
-        if "\t" not in text:
-            return _of_records(source.name, ((place, {"text": line}) for place, line in _lines(text.rstrip())))
+        lines = list(_lines(read_text(source, options.encoding).rstrip()))
+        if not _is_a_table([line for _, line in lines if line.strip()]):
+            return InputTable(source.name, [_of_line(f"{source.name}, {place}", line) for place, line in lines])
+    if file_format in ("csv", "tsv"):
+        return _of_table(read_every_line(source, options), is_header)
     if not isinstance(table := read_file(source, options), Table):
         raise InputError(f"{source.name}: expected a table with a row per question")
     return _of_table(table, is_header)
+
+
+def _is_a_table(lines: list[str]) -> bool:
+    return 2 * sum("\t" in line for line in lines) > len(lines) or any(map(is_rule_line, lines[1:2]))
+
+
+def _of_line(place: str, line: str) -> InputRow:
+    if "\t" in line.strip():
+        return InputRow(place, {"text": line}, "a tab in a file of one text per line; put a space in its place", line)
+    return InputRow(place, {"text": line})
 
 
 def lenient_json(path: Path, options: FileOptions) -> JsonValues:
@@ -79,7 +97,9 @@ def _parsed(text: str) -> object:
     try:
         check_value(value := json.loads(text, strict=False), "the JSON")
     except (ValueError, RecursionError) as error:
-        return InputError(f"not valid JSON: {error}")
+        fault = _NoJson(f"not valid JSON: {error}")
+        fault.raw = text
+        return fault
     return value
 
 
@@ -108,9 +128,11 @@ def _of_records(name: str, records: Iterable[tuple[str, object]]) -> InputTable:
     for place, record in records:
         if isinstance(record, Mapping):
             rows.append(InputRow(f"{name}, {place}", {str(key).strip(): cell for key, cell in record.items()}))
+        elif isinstance(record, _NoJson):
+            rows.append(InputRow(f"{name}, {place}", {}, str(record), record.raw))
         else:
-            error = str(record) if isinstance(record, InputError) else "expected an object with a key for each column"
-            rows.append(InputRow(f"{name}, {place}", {}, error))
+            raw = json.dumps(record, ensure_ascii=False)
+            rows.append(InputRow(f"{name}, {place}", {}, "expected an object with a key for each column", raw))
     return InputTable(name, rows)
 
 
@@ -129,10 +151,12 @@ def _of_table(table: Table, is_header: IsHeader) -> InputTable:
 
 
 def _of_row(source: str, row: Row, names: list[str]) -> InputRow:
-    error = ""
-    if row.width > len(names):
+    texts = [row.text(at) for at in range(max(row.width, len(names)))]
+    raw, error = (row.raw, row.error) if isinstance(row, RawRow) else ("\t".join(texts), "")
+    if not error and row.width > len(names):
         error = f'{row.width} cells where the table has {len(names)}; put "quotes" around a cell with the separator'
-    return InputRow(f"{source}, {row.place}", {name: row.text(at) for at, name in enumerate(names)}, error)
+    cells: dict[str, object] = {names[0]: raw} if error and len(names) == 1 else dict(zip(names, texts, strict=False))
+    return InputRow(f"{source}, {row.place}", cells, error, raw if error else "")
 
 
 def _distinct(header: list[str]) -> list[str]:

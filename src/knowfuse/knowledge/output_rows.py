@@ -14,7 +14,7 @@ from ..errors import InputError
 from .input_rows import InputRow
 
 Record = dict[str, object]
-ROW, ERROR = "row", "error"
+ROW, RAW, ERROR = "row", "raw", "error"
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _NUMBER = re.compile(r"-\d*\.?\d+([eE][-+]?\d+)?")
@@ -22,6 +22,7 @@ _NUMBER = re.compile(r"-\d*\.?\d+([eE][-+]?\d+)?")
 
 def joined(rows: Sequence[InputRow], answers: Sequence[Mapping[str, object]]) -> list[Record]:
     """Each row's place, its columns, and its answer or error. A column with one of our names gets `input_` first."""
+    answers = [{RAW: row.raw, **answer} if row.raw else answer for row, answer in zip(rows, answers, strict=True)]
     ours = {ROW, ERROR}.union(*answers)
     theirs = {name for row in rows for name in row.cells}
     renamed = {name: name for name in theirs}

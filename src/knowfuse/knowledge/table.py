@@ -13,7 +13,7 @@ from .limits import MOST_COLUMNS
 from .records import CHINESE
 
 _DITTO_MARKS = {'"', "〃", "”", "″", "同上"}
-_RULE = re.compile(":?--+:?")
+_RULE = re.compile(":?--+:?|:-:?|-:")
 
 
 @dataclass(slots=True)
@@ -75,10 +75,11 @@ class Table:
     all_rows: list[Row] = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        self.all_rows = self.rows
-        self.rows = [row for row in self.rows if row.width]
-        if not self.has_header:
-            self.rows = _without_decoration(self.rows)
+        filled = [row for row in self.rows if row.width]
+        decoration = None if self.has_header else _decoration(filled)
+        # Dashes with no separator beside them may be a text to ask about.
+        self.all_rows = [row for row in self.rows if row is not decoration or len(row.cells) == 1]
+        self.rows = [row for row in filled if row is not decoration]
         if not self.rows:
             raise InputError(f"{self.name}: it is empty")
         _check_width(self.name, max(row.width for row in self.rows))
@@ -94,12 +95,22 @@ class Table:
         return cls(name, [Row.of("header", keys), *rows], has_header=True, records=records)
 
 
-def _without_decoration(rows: list[Row]) -> list[Row]:
-    """Less the 0, 1, 2 that pandas writes above columns with no names, and the dashes below Markdown's header."""
+def _decoration(rows: list[Row]) -> Row | None:
+    """The 0, 1, 2 that pandas writes above columns with no names, or the dashes below Markdown's header."""
     first, second = ([text.strip() for cell in row.cells for text in cell] for row in [*rows, _EMPTY, _EMPTY][:2])
     if len(first) > 1 and first == list(map(str, range(len(first)))) and not all(map(str.isdecimal, second)):
-        return rows[1:]
-    return rows[:1] + rows[2:] if second and all(map(_RULE.fullmatch, second)) else rows
+        return rows[0]
+    return rows[1] if is_rule(second) else None
+
+
+def is_rule(cells: Iterable[str]) -> bool:
+    """Whether these are the dashes below the header of a Markdown table."""
+    filled = list(filter(None, map(str.strip, cells)))
+    return bool(filled) and all(map(_RULE.fullmatch, filled))
+
+
+def is_rule_line(line: str) -> bool:
+    return "|" in line and is_rule(line.split("|"))
 
 
 def _check_width(name: str, columns: int) -> None:

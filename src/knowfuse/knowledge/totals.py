@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import math
-import re
 
+from .decimals import is_number, number_in
 from .headers import canonical
 from .table import Row
 
 TOTALS = "row of totals"
 _NAMES = ("total", "totals", "grand total", "sum", "average", "mean", "合计", "总计", "平均", "合計", "總計")
-_NUMBER = re.compile(r"-?\d*[.,]?\d+")
 
 
 def totals_row(rows: list[Row]) -> Row | None:
@@ -19,7 +18,7 @@ def totals_row(rows: list[Row]) -> Row | None:
         return None
     last, columns = rows[-1], range(rows[-1].width)
     texts = [last.text(at).strip() for at in columns]
-    words = [text for text in texts if text and not _NUMBER.fullmatch(text)]
+    words = [text for text in texts if text and not is_number(text)]
     if len(words) != 1 or canonical(words[0]) not in _NAMES:
         return None
     is_summed = any(_sums_up(texts[at], [row.text(at).strip() for row in rows[:-1]]) for at in columns)
@@ -27,8 +26,7 @@ def totals_row(rows: list[Row]) -> Row | None:
 
 
 def _sums_up(cell: str, above: list[str]) -> bool:
-    numbers = [float(text.replace(",", ".")) for text in above if _NUMBER.fullmatch(text)]
-    if not numbers or not _NUMBER.fullmatch(cell):
+    numbers = [number for number in map(number_in, above) if number is not None]
+    if not numbers or (value := number_in(cell)) is None:
         return False
-    value = float(cell.replace(",", "."))
     return any(math.isclose(value, each, abs_tol=0.005) for each in (sum(numbers), sum(numbers) / len(numbers)))

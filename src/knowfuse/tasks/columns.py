@@ -9,6 +9,7 @@ from itertools import takewhile
 from string import ascii_lowercase
 
 from ..errors import InputError
+from ..knowledge.decimals import is_number
 from ..knowledge.headed import Headed, squeezed
 from ..knowledge.headers import is_identifier
 from .records import Records, text_of
@@ -32,8 +33,7 @@ _ID = ("id", "pubid", "idx", "guid")
 _OPTIONS = ("options", "choices", "选项")
 _OPTION = re.compile(r"(option|opt|op|choice|answer|ending|选项)([a-j]|\d+)")
 _CODE = re.compile(r"[\w.-]*\d[\w.-]*", re.ASCII)
-_FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
-_NUMBER = re.compile(r"-?\d*[.,]?\d+")
+_FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*|.*%")
 HEADERS = {*_ID, *_OPTIONS, *(name for names in _TEXTS for side in names for name in side)}
 # These only show that a row is a header. Which column holds what then follows from the values.
 TEXT_NAMES = {
@@ -118,9 +118,9 @@ def label_like(records: Records, among: Sequence[str]) -> str | None:
 
 
 def has_fractions(records: Records, name: str | None) -> bool:
-    """Whether the column holds only numbers, and not only whole ones."""
+    """Whether the column holds only numbers, and among them a fraction or a percentage."""
     values = list(filter(None, map(text_of, records.values(name))))
-    return any(map(_FRACTION.fullmatch, values)) and all(map(_NUMBER.fullmatch, values))
+    return any(map(_FRACTION.fullmatch, values)) and all(map(is_number, values))
 
 
 def _is_id(records: Records, name: str) -> bool:

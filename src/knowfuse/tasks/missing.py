@@ -7,17 +7,17 @@ from collections import Counter
 from collections.abc import Collection
 
 from ..errors import InputError
+from ..knowledge.decimals import is_number, number_in
 from .options import TaskOptions
 from .records import is_nested, text_of
 
 # `datasets` and GLUE write it for a label that is not given.
 MINUS_ONE = "-1"
-_NEVER_A_LABEL = ("nan", "null", "<na>", "#n/a")
+_SELDOM_A_LABEL = ("nan", "null", "<na>", "#n/a")
 # Beside "mild" and "severe", these may well be classes.
 _MAYBE_A_LABEL = ("none", "n/a", "na")
-# The rows with -1, as a share of those of the rarest other class.
+# The rows with such a value, as a share of those of the rarest other class.
 _STRAY, _AS_COMMON = 1 / 4, 2 / 3
-_NUMBER = re.compile(r"-?\d*[.,]?\d+")
 
 
 def label_text(cell: object) -> str:
@@ -26,7 +26,7 @@ def label_text(cell: object) -> str:
 
 
 def may_be_missing(label: str, options: TaskOptions) -> bool:
-    is_usual = label.casefold() in (MINUS_ONE, *_NEVER_A_LABEL, *_MAYBE_A_LABEL)
+    is_usual = label.casefold() in (MINUS_ONE, *_SELDOM_A_LABEL, *_MAYBE_A_LABEL)
     return label not in (options.real_labels or ()) and (is_usual or label in (options.missing_labels or ()))
 
 
@@ -44,7 +44,7 @@ def missing_labels(name: str, counts: Counter[str], trained: Collection[str], op
         elif label == MINUS_ONE:
             is_missing = _is_minus_one_missing(counts[label], others, is_training=not trained)
         else:
-            is_missing = _is_word_missing(label, others)
+            is_missing = _is_word_missing(label, counts[label], others)
         if is_missing is None:
             raise InputError(
                 f"{name}: {counts[label]:,} of {counts.total():,} rows have the label {label!r}, which may stand for "
@@ -55,23 +55,32 @@ def missing_labels(name: str, counts: Counter[str], trained: Collection[str], op
     return missing
 
 
-def _is_word_missing(label: str, others: Counter[str]) -> bool | None:
-    if label.casefold() in _NEVER_A_LABEL or all(map(_NUMBER.fullmatch, others)):
+def _is_word_missing(label: str, count: int, others: Counter[str]) -> bool | None:
+    if all(map(is_number, others)):
         return True
+    if label.casefold() in _SELDOM_A_LABEL:
+        return _is_stray_or_alone(count, others) or None
     # No program writes a missing value so.
     return False if label == "none" else None
 
 
 def _is_minus_one_missing(count: int, others: Counter[str], is_training: bool) -> bool | None:
-    if not others or not all(map(_NUMBER.fullmatch, others)):
-        return True
+    numbers = set(map(number_in, others))
+    if not others.total() or None in numbers:
+        return _is_stray_or_alone(count, others) or None
     if any(label.startswith("-") for label in others):
         return False
-    if not is_training or not all(map(str.isdecimal, others)):
-        return True
-    if set(others) == {"1"}:
+    if is_training and numbers == {1}:
         return False
-    share = count / min(others.values())
-    if set(others) <= {"0", "1"}:
+    share = count / min((+others).values())
+    # With -1, these are a scale that is as long on both sides.
+    if is_training and numbers <= {0, 0.5, 1}:
         return False if share >= _AS_COMMON else None
-    return True if share <= _STRAY else None
+    if is_training and all(map(str.isdecimal, others)):
+        return share <= _STRAY or None
+    return _is_stray_or_alone(count, others) or None
+
+
+def _is_stray_or_alone(count: int, others: Counter[str]) -> bool:
+    """`others` has a count of 0 for a label that only training has."""
+    return not others.total() or count <= max(1, _STRAY * min((+others).values()))

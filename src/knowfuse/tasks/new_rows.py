@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
+from ..knowledge.first_rows import is_like_a_name
 from ..knowledge.headed import squeezed
 from ..knowledge.input_rows import InputRow, InputTable, lenient_json, read_inputs
 from ..knowledge.readers import format_of
@@ -17,6 +18,7 @@ from .options import TaskOptions
 from .readers import published_json, published_lines, sources_in
 from .reading import SplitReader
 from .records import Records
+from .stored_columns import withheld_number
 from .task import Task
 
 if TYPE_CHECKING:
@@ -64,15 +66,21 @@ def _table(source: Any, options: TaskOptions, task: Task, headers: set[str]) -> 
     # A class may be called "question".
     headers = headers - set(map(squeezed, task.labels))
     text_headers = HEADERS & headers
+    is_withheld = withheld_number(named["text"]) is not None
+    if is_withheld:
+        by_name |= {squeezed(named.get("label", ""))} & headers
 
     def is_header(cells: list[str]) -> bool:
         is_known = sum(cell in headers for cell in cells) >= min(2, len(cells))
         return is_known or cells[0] in text_headers or bool((by_name - {"none"}) & set(cells))
 
     table = read_inputs(source, options, is_header, only_texts="pair" not in task.columns)
-    if not table.has_header and not named["text"].isdecimal():
-        raise InputError(
-            f"{table.name}: has no column {named['text']!r}; give --text_column with the name of its texts' column "
-            "or, if it has no header, with its number"
-        )
-    return table
+    if table.has_header or named["text"].isdecimal():
+        return table
+    if is_withheld and not all(is_like_a_name(str(cell)) for cell in table.rows[0].cells.values()):
+        return table
+    doubt = "its first row may be a header or a row" if is_withheld else f"has no column {named['text']!r}"
+    raise InputError(
+        f"{table.name}: {doubt}; give --text_column with the name of its texts' column "
+        "or, if it has no header, with its number"
+    )

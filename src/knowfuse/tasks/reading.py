@@ -11,7 +11,7 @@ from typing import Any
 from ..errors import InputError
 from ..knowledge.headed import squeezed
 from ..knowledge.headers import is_identifier
-from .columns import HEADERS, Columns, find_columns
+from .columns import HEADERS, LABEL_NAMES, TEXT_NAMES, Columns, find_columns
 from .items import Item, Split
 from .kinds import TASKS, kind_named
 from .missing import label_text, may_be_missing, missing_labels
@@ -19,6 +19,7 @@ from .options import TaskOptions
 from .readers import read_records, sources_in
 from .readers.tables import ROLES
 from .records import Records, text_of
+from .stored_columns import found_by_number, storable
 from .task import Task
 
 _LABEL = ("label", "labels", "goldlabel", "标签")
@@ -41,6 +42,12 @@ class SplitReader:
         """The squeezed names that tell a header from a first row."""
         own = (squeezed(name) for name in self.columns.values() if not name.isdecimal())
         return {*HEADERS, *_LABEL, *_OF_KINDS, *_VAGUE, *own}
+
+    @property
+    def _safe_names(self) -> set[str]:
+        """The squeezed names that are known, or that the user typed."""
+        typed = (squeezed(name) for name in self.options.named_columns(ROLES).values() if not name.isdecimal())
+        return {*TEXT_NAMES, *LABEL_NAMES, *_LABEL, *_OF_KINDS, *_VAGUE, *typed}
 
     def read(self, given: Any, role: str = "train") -> Split:
         """Files, a Hub data set or a table in memory, as the split "train", "validation" or "test".
@@ -81,7 +88,7 @@ class SplitReader:
             sure = self._without({each for each in labels if may_be_missing(each, self.options)}, records, columns)
             self.kind = next(kind for kind in TASKS.values() if kind.fits(sure, columns))
         self.columns = self.columns or columns.roles
-        split.columns = split.columns or columns.roles
+        split.columns = split.columns or storable(columns.roles, records, self._safe_names)
         split.ignored_columns += [name for name in columns.unused(records.header) if name not in split.ignored_columns]
         return records, columns
 
@@ -121,6 +128,7 @@ class SplitReader:
         # Without a header, numbers name the same columns only if none of training's is gone.
         is_alike = records.has_header or set(self.columns.values()) <= set(header)
         as_before = {role: name for role, name in self.columns.items() if name in header and is_alike}
+        as_before = found_by_number(self.columns, records, self.trained_labels) | as_before
         if self.columns and "pair" not in self.columns:
             as_before["pair"] = "none"
         own = (*self.kind.label_headers, *self.kind.vague_headers) if self.kind and self.options.task else ()

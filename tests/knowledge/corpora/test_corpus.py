@@ -169,3 +169,9 @@ def test_an_endless_stream_stops_at_the_limit():
 def test_a_mistyped_path_is_neither_a_text_nor_a_data_set(source):
     with pytest.raises(InputError, match="no such file or folder; a Hub"):
         Corpus.load(source)
+
+
+def test_the_dashes_of_a_markdown_table_are_no_text(tmp_path):
+    table = "|id|text|\n|:-:|---|\n" + "".join(f"|{at}|{text}|\n" for at, text in enumerate(TEXTS))
+    assert read(tmp_path / "a.csv", table)[0] == TEXTS
+    assert read(tmp_path / "a.md", table)[0] == [line for line in table.splitlines() if "---" not in line]

@@ -21,6 +21,7 @@ from ..readers.encodings import detect_encoding
 from ..readers.excel import read_excel
 from ..readers.files import DAMAGE, DECOMPRESSORS, open_bytes
 from ..readers.frames import numbered
+from ..table import is_rule, is_rule_line
 from .options import CorpusOptions
 
 Rows = Iterator[tuple[str, Any]]
@@ -52,7 +53,8 @@ def _lines(file: IO[str], limit: int) -> Iterator[tuple[int, str]]:
 def _text_rows(path: Path, options: CorpusOptions) -> Rows:
     """JSON Lines go by any name, such as WikiExtractor's `wiki_00`."""
     with _open_text(path, options) as file:
-        rows = ((f"line {number}", line) for number, line in _lines(file, LONGEST_LINE) if line.strip())
+        lines = _lines(file, LONGEST_LINE)
+        rows = ((f"line {number}", line) for number, line in lines if line.strip() and not is_rule_line(line))
         first = list(islice(rows, 1))
         is_json = first and first[0][1].startswith('{"') and not options.corpus_format
         yield from _json_rows(path, options) if is_json else chain(first, rows)
@@ -111,7 +113,7 @@ def _workbook_rows(path: Path, options: CorpusOptions) -> Rows:
 
 
 def _below_the_header(cells: Iterator[tuple[str, list[str]]], options: CorpusOptions) -> Rows:
-    rows = (row for row in cells if any(map(str.strip, row[1])))
+    rows = (row for row in cells if any(map(str.strip, row[1])) and not (row[1][1:] and is_rule(row[1])))
     first = list(islice(rows, HEADER_SEARCH_ROWS))
     at = _header_among([row for _, row in first], options)
     yield from ((place, Unreadable("above the header")) for place, _ in first[: at or 0])

@@ -5,7 +5,8 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -26,6 +27,15 @@ SAMPLE_LINES = 200
 SAMPLE_CHARACTERS = 40_000
 # Exports write ="007" so that Excel keeps the zeros.
 _AS_TEXT = re.compile(r'^="([^"]*)"$')
+_CUT_OFF = "the file ends in the middle of a row; was it cut off?"
+
+
+@dataclass(slots=True)
+class RawRow(Row):
+    """With its text as the file has it, and the reason if that is no proper row."""
+
+    raw: str
+    error: str = ""
 
 
 def read_delimited(path: Path, options: FileOptions) -> Table:
@@ -37,10 +47,41 @@ def read_delimited(path: Path, options: FileOptions) -> Table:
         if delimiter not in UNQUOTED:
             raise
         rows = list(_rows(path, text, delimiter, quoted=False))
-    widths = {len(row.cells) for row in rows[1:-1] if row.width}
-    if len(widths) == 1 and 0 < rows[-1].width <= len(rows[-1].cells) < min(widths) and text[-1] not in "\r\n":
-        raise InputError(f"{path.name}, {rows[-1].place}: the file ends in the middle of a row; was it cut off?")
+    if _is_cut_off(rows, text):
+        raise InputError(f"{path.name}, {rows[-1].place}: {_CUT_OFF}")
     return Table(path.name, rows)
+
+
+def read_every_line(path: Path, options: FileOptions) -> Table:
+    """Of `RawRow`s. A line that starts no proper row is a row with an error, and reading goes on at the next."""
+    text = read_text(path, options.encoding)
+    delimiter, lines = delimiter_of(path, text, options), list(io.StringIO(text, newline=None))
+    rows = list(_raw_rows(path, lines, delimiter, quoted=True))
+    if delimiter in UNQUOTED and any(row.error for row in rows):
+        rows = list(_raw_rows(path, lines, delimiter, quoted=False))
+    if _is_cut_off([row for row in rows[:-1] if not row.error] + rows[-1:], text):
+        rows[-1].error = rows[-1].error or _CUT_OFF
+    return Table(path.name, list(rows))
+
+
+def _raw_rows(path: Path, lines: list[str], delimiter: str, quoted: bool) -> Iterator[RawRow]:
+    start = 0
+    while start < len(lines):
+        numbers, error = iter(range(start, len(lines))), ""
+        try:
+            _, cells = next(cells_in(path, map(lines.__getitem__, numbers), delimiter, quoted))
+            end = next(numbers, len(lines))
+        except InputError:
+            cells, end = lines[start].rstrip("\n").split(delimiter), start + 1
+            error = 'a quote is out of place; close each quote, and write "" for one in a cell'
+        row = _row(f"line {start + 1}", cells)
+        yield RawRow(row.place, row.cells, "".join(lines[start:end]).removesuffix("\n"), error)
+        start = end
+
+
+def _is_cut_off(rows: Sequence[Row], text: str) -> bool:
+    widths = {len(row.cells) for row in rows[1:-1] if row.width}
+    return len(widths) == 1 and 0 < rows[-1].width <= len(rows[-1].cells) < min(widths) and text[-1] not in "\r\n"
 
 
 def delimiter_of(path: Path, text: str, options: FileOptions) -> str:
@@ -62,7 +103,11 @@ def delimiter_of(path: Path, text: str, options: FileOptions) -> str:
 
 def _rows(path: Path, text: str, delimiter: str, quoted: bool) -> Iterator[Row]:
     for place, cells in cells_in(path, io.StringIO(text, newline=None), delimiter, quoted):
-        yield Row.of(place, (_AS_TEXT.sub(r"\1", cell) if cell.startswith("=") else cell for cell in cells))
+        yield _row(place, cells)
+
+
+def _row(place: str, cells: list[str]) -> Row:
+    return Row.of(place, (_AS_TEXT.sub(r"\1", cell) if cell.startswith("=") else cell for cell in cells))
 
 
 def cells_in(

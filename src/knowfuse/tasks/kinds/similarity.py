@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...errors import InputError
+from ...knowledge.decimals import number_in
 from ...knowledge.records import label_of
 from ..columns import Columns, has_fractions
 from ..items import Item, Split
@@ -46,12 +47,17 @@ class Similarity(Task):
     def read_label(cls, place: str, cell: Any) -> float | None:
         if not (text := text_of(cell)):
             return None
+        if (score := number_in(label_of(text))) is not None and math.isfinite(score):
+            return score
         try:
             score = float(label_of(text).replace(",", "."))
         except ValueError:
             score = math.nan
         if not math.isfinite(score):
-            raise InputError(f"{place}: the score {text!r} is not a number; for labels, give --task classification")
+            raise InputError(
+                f"{place}: the score {text!r} is not a number; write it with no unit or, if the labels are "
+                "classes and no scores, give --task classification"
+            )
         return score
 
     @classmethod

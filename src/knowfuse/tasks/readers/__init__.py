@@ -45,7 +45,7 @@ def read_records(source: Any, options: TaskOptions, headers: Container[str], kno
         return published_json(source, values, options, known) or json_records(source, values, options, headers)
     if not isinstance(table := read_file(source, options), Table):
         raise InputError(f"{source.name}: expected a table with a row per example")
-    return table_records(table, options, headers)
+    return table_records(table, options, headers, known)
 
 
 def published_lines(path: Path, options: TaskOptions) -> Records | None:

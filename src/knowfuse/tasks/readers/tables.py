@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ...errors import InputError
 from ...knowledge.columns import SAMPLE_ROWS
+from ...knowledge.decimals import is_number
 from ...knowledge.first_rows import doubt_about, is_like_a_name
 from ...knowledge.headed import Headed, squeezed
 from ...knowledge.readers.json_records import JsonValues, json_table
@@ -15,6 +16,7 @@ from ...knowledge.readers.word_tables import NUMBER
 from ...knowledge.table import Table
 from ...knowledge.totals import TOTALS, totals_row
 from ..columns import LABEL_NAMES, TEXT_NAMES, label_like
+from ..missing import may_be_missing
 from ..options import TaskOptions
 from ..records import Records, is_nested, text_of
 
@@ -32,8 +34,10 @@ def json_records(path: Path, values: JsonValues, options: TaskOptions, headers: 
     return table_records(json_table(path, values), options, headers)
 
 
-def table_records(table: Table, options: TaskOptions, headers: Container[str]) -> Records:
-    """Column names are saved with the model and published, so a row is a header only by names that are known."""
+def table_records(
+    table: Table, options: TaskOptions, headers: Container[str], known: Sequence[Records] = ()
+) -> Records:
+    """A row is a header only by names that are known or given. `known` are the task's files that were read before."""
     named = {squeezed(name) for name in options.named_columns(ROLES).values() if name != "none"}
     by_name = {name for name in named if not name.isdecimal()}
     if table.records:
@@ -60,7 +64,8 @@ def table_records(table: Table, options: TaskOptions, headers: Container[str]) -
     if not named and not _has_usual_label(first, label, below):
         way_out = "give --text_column and --label_column, as these names or, if it is a row, as numbers from 1"
         raise doubt_about(table.name, headed.rows[0], way_out)
-    if named and label and _heads_numbers(first, label, below):
+    label = given if (given := str(options.label_column)) in below.header else label
+    if named and label and _may_head_labels(first, label, [below, *known], options):
         raise doubt_about(table.name, headed.rows[0], "name the columns by these names, or put a header above it")
     return whole
 
@@ -103,17 +108,19 @@ def _has_usual_label(first: list[str], label: str | None, below: Records) -> boo
         label = next((name for name in below.header if _are_numbers(below.values(name))), None)
         return label is not None and _are_numbers([first[int(label) - 1]])
     cell = first[int(label) - 1]
-    return not cell or _are_numbers([cell]) or squeezed(cell) in map(squeezed, set(below.values(label)))
+    return not cell or _are_numbers([cell]) or squeezed(cell) in map(squeezed, set(map(text_of, below.values(label))))
 
 
-def _heads_numbers(first: list[str], label: str, below: Records) -> bool:
-    is_a_word = first[int(label) - 1].replace("_", "").isalpha()
-    return is_a_word and _are_numbers(below.values(label)) and all(map(is_like_a_name, first))
+def _may_head_labels(first: list[str], label: str, files: Sequence[Records], options: TaskOptions) -> bool:
+    is_usual = may_be_missing(first[int(label) - 1], options) or any(
+        _has_usual_label(first, label, records) for records in files
+    )
+    return not is_usual and all(map(is_like_a_name, first))
 
 
 def _are_numbers(cells: list[str]) -> bool:
     filled = [cell.strip() for cell in cells if cell.strip()]
-    return bool(filled) and all(map(NUMBER.fullmatch, filled))
+    return bool(filled) and all(NUMBER.fullmatch(cell) or is_number(cell) for cell in filled)
 
 
 def _check_keys_are_names(records: Records) -> None:
