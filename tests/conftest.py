@@ -111,7 +111,7 @@ def senses_run(make_trainer):
 
 @pytest.fixture(scope="session")
 def attributes_run(make_trainer):
-    return infused(make_trainer, samples.ATTRIBUTES)
+    return infused(make_trainer, samples.ATTRIBUTES, answer="embedding")
 
 
 @pytest.fixture(scope="session")

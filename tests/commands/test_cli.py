@@ -30,7 +30,7 @@ def test_accelerate_launches_the_example_script(job):
     command = [sys.executable, "-m", "accelerate.commands.launch", EXAMPLES / "run_infusion.py", *job]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert f"{report()['probe']['after']:.1%}" in done.stdout
+    assert f" {100 * report()['probe']['after']:.1f} " in done.stdout
     assert report()["probe"]["examples"][0]["question"][:10] in done.stdout
     assert "Training: 100%" in done.stderr
 

@@ -110,7 +110,7 @@ def test_inspect_shows_a_task_without_importing_torch():
 def test_two_processes_fine_tune_and_predict_each_row_in_its_place(capsys, graph_run):
     write_csv(Path("questions.csv"), QUESTIONS)
     flags = ["--model_name_or_path", graph_run.args.output_dir, "--train_file", "questions.csv", "--output_dir", "out"]
-    printed = in_two_processes("run_finetune.py", *flags, "--max_steps", 3)
+    printed = in_two_processes("run_finetune.py", *flags, "--max_steps", 3, "--bf16", "false")
     assert all(printed.count(text) == 1 for text in ("imbalanced", "always the majority", "Wrote the model"))
     assert (results()["environment"]["processes"], sum(results()["eval_predicted"].values())) == (2, 9)
     lines = output(capsys, "predict", "out", "--input_file", "questions.csv", "--json").splitlines()

@@ -28,7 +28,7 @@ def command_for(job, backbone, folder, steps=14):
     mix = ["--objectives", "entity_mask,triple_plausibility:0.5", "--corpus", folder / "mentions.txt"]
     infuse = ["infuse", "--method", job, "--dropout", 0.1, "--knowledge"]
     own = {
-        "long_answer": [*infuse, write_csv(folder / "facts.csv", ATTRIBUTES)],
+        "long_answer": [*infuse, write_csv(folder / "facts.csv", ATTRIBUTES), "--answer", "embedding"],
         "adapter_fusion": [*infuse, write_csv(folder / "graph.csv", TRIPLES)],
         "structure": [*infuse, folder / "table.txt", "--corpus", folder / "corpus.txt", "--max_seq_length", 16],
         "objectives": [*infuse, folder / "graph.csv", *mix],

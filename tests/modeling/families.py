@@ -101,7 +101,12 @@ FAMILIES = {
         "long_answer", "BertForLongAnswerPrompt", _SENSES, "long-answer", {"word": "bat", "sentence": "a bat cave"}
     ),
     "long_answer-attributes": Family(
-        "long_answer", "BertForLongAnswerPrompt", samples.ATTRIBUTES, "long-answer", "treat the toe"
+        "long_answer",
+        "BertForLongAnswerPrompt",
+        samples.ATTRIBUTES,
+        "long-answer",
+        "treat the toe",
+        settings={"answer": "embedding"},
     ),
     "adapter_fusion": Family(
         "adapter_fusion",

@@ -10,6 +10,7 @@ from sentence_transformers import CrossEncoder, SentenceTransformer
 
 from knowfuse import InputError, edit
 from knowfuse.hub.contents import model_files
+from knowfuse.methods.untouched import Untouched
 from knowfuse.training.sentence_modules import Embedding, SentenceModules
 from tests.commands.running import output
 from tests.modeling.families import FAMILIES, same
@@ -151,6 +152,13 @@ def test_only_listed_modules_are_published(resaved, tmp_path):
         "1_Pooling",
         "2_Dense",
     }
+
+
+def test_the_baseline_embeds_as_the_library_does(make_trainer, backbone):
+    untouched, model = Untouched(make_trainer(ATTRIBUTES, backbone).backbone), SentenceTransformer(str(backbone))
+    texts = [TEXT, "flu", TEXT * 9]
+    same(untouched.embed(texts), model.encode(texts, prompt_name="query"))
+    same(untouched.embed(texts, as_documents=True), model.encode(texts, prompt_name="passage"))
 
 
 def test_what_a_backbone_declares(published, resaved, tiny_bert):

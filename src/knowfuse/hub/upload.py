@@ -98,10 +98,10 @@ class Upload:
 
     def finish(self) -> Publication:
         publication = self.publication
-        if not self.dry_run:
-            self.repository.check_card((self.copy / CARD_FILE).read_text(encoding="utf-8"))
         for notice in self.notices():
             logger.warning(notice)
+        if not self.dry_run:
+            self.repository.check_card((self.copy / CARD_FILE).read_text(encoding="utf-8"))
         self.check()
         logger.info("It loads without knowfuse, and gives the same outputs.")
         if not self.dry_run:

@@ -42,6 +42,6 @@ class LexiconOptions(FileOptions):
     entity_column: str | None = setting(None, "The column of entities or terms, for attributes and glossaries.")
     category_column: str | None = setting(None, "The column that says which kind of fact a row holds.")
     text_column: str | None = setting(None, "The column of facts or definitions.")
-    id_column: str | None = setting(None, "The column of the entities' ids, which tell namesakes apart.")
+    id_column: str | None = setting(None, "The column of the entities' ids, which tell namesakes apart; or none.")
     categories: list[str] | None = setting(None, "Keep only these categories (in a wide table: these columns).")
     fill_down: bool | None = setting(None, "A row without a word or entity belongs to the one above.")

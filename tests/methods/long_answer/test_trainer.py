@@ -12,6 +12,7 @@ from knowfuse import InputError, LongAnswerConfig, LongAnswerPipeline, LongAnswe
 from knowfuse.methods.long_answer.probe import UNTRAINED_PROMPTS
 from knowfuse.methods.long_answer.templates import TEMPLATES
 from tests.samples import ATTRIBUTES, GLOSSARY, SENSES, save_tiny_bert
+from tests.training.test_sentence_modules import write_as_on_the_hub
 
 PROMPTED = ["discrete", "continuous", "similarity"]
 SHAPES = pytest.mark.parametrize("knowledge", [SENSES, ATTRIBUTES], ids=["senses", "attributes"])
@@ -103,7 +104,7 @@ def test_the_mlm_ablations_see_the_same_text_and_no_slot(make_trainer, objective
 
 def test_every_token_of_a_long_fact_is_trained_on(make_trainer):
     rows = [{"term": "flu", "definition": " ".join("abcdefghijk")}, {"term": "gout", "definition": "toe"}]
-    trainer = make_trainer(rows, max_context_length=4, probe_fraction=0, mlm_ratio=0)
+    trainer = make_trainer(rows, answer="embedding", max_context_length=4, probe_fraction=0, mlm_ratio=0)
     texts = {decoded(trainer, example) for example in trainer.train_dataset}
     assert texts == {f"[CLS] {part} [SEP]" for part in ("a b c", "d e f g", "h i j k", "toe")}
 
@@ -157,7 +158,7 @@ def test_an_infused_checkpoint_can_be_infused_again(make_trainer, senses_run):
         trainer.model.bert.encoder.layer[0].output.dense.weight,
         senses_run.model.bert.encoder.layer[0].output.dense.weight,
     )
-    assert trainer.infuse()["settings"]["answer"] == "embedding"
+    assert trainer.infuse()["settings"]["answer"] == "similarity"
 
 
 def test_a_diverged_model_is_not_saved(make_trainer):
@@ -170,22 +171,25 @@ def test_a_diverged_model_is_not_saved(make_trainer):
 def test_the_callers_config_is_left_as_it_was(tiny_bert, tmp_path):
     args = LongAnswerConfig(str(tmp_path))
     assert LongAnswerTrainer(tiny_bert, args, SENSES).args.answer == "discrete"
-    assert LongAnswerTrainer(tiny_bert, args, GLOSSARY).args.answer == "embedding"
+    assert LongAnswerTrainer(tiny_bert, args, GLOSSARY).args.answer == "similarity"
 
 
 @pytest.mark.parametrize(
     "settings", [{"prompt": "plain"}, {"prompt_length": 3}, {"objective": "prompt_mlm"}, {"entity_slot": False}]
 )
-def test_a_setting_of_the_prompt_is_never_passed_over(make_trainer, settings):
-    assert make_trainer(ATTRIBUTES, **settings).args.answer == "similarity"
+def test_a_sentence_encoder_embeds_unless_a_prompt_is_asked_for(make_trainer, settings, tmp_path):
+    encoder = write_as_on_the_hub(tmp_path / "encoder")
+    assert make_trainer(ATTRIBUTES, encoder).args.answer == "embedding"
+    assert make_trainer(ATTRIBUTES, encoder, **settings).args.answer == "similarity"
     with pytest.raises(InputError, match="--answer embedding"):
         make_trainer(ATTRIBUTES, answer="embedding", **settings)
 
 
-def test_the_saved_model_knows_what_the_probe_held_out(make_trainer):
+@pytest.mark.parametrize("answer", ["embedding", "similarity"])
+def test_the_saved_model_knows_what_the_probe_held_out(make_trainer, answer):
     cues = ["loan", "cash", "water", "mud", "fish", "cave", "night", "wings", "swing", "pitch"]
     rows = [{"term": term, "definition": f"the {cue}"} for term, cue in zip("abcdefghij", cues, strict=True)]
-    trainer = make_trainer(rows, max_steps=200, learning_rate=3e-3, probe_fraction=0.3)
+    trainer = make_trainer(rows, answer=answer, max_steps=200, learning_rate=3e-3, probe_fraction=0.3)
     assert trainer.infuse()["probe"]["after"] < 0.5
     ask = transformers.pipeline("long-answer", trainer.args.output_dir, pipeline_class=LongAnswerPipeline)
     answers = ask([row["definition"] for row in rows], top_k=1)

@@ -18,8 +18,8 @@ class LongAnswerConfig(InfusionConfig):
 
     answer: str | None = setting(
         None,
-        "discrete, continuous, similarity or embedding. Default: discrete for senses; for attributes embedding, or "
-        "similarity if a prompt is given.",
+        "discrete, continuous, similarity or embedding. Default: discrete for senses; for attributes embedding if "
+        "the backbone is a sentence-transformers model and no prompt is given, and else similarity.",
     )
     prompt: str | None = setting(
         None, "learned (the default); the text prompts plain, quoted, among or context; or your own template."
@@ -46,11 +46,13 @@ class LongAnswerConfig(InfusionConfig):
         self.require_positive("prompt_length", "max_answer_length", "max_context_length")
         super().__post_init__()
 
-    def fit_method_defaults(self, shape: str, slots: Sequence[str], has_mlm_head: bool) -> None:
+    def fit_method_defaults(self, shape: str, slots: Sequence[str], has_mlm_head: bool, is_embedder: bool) -> None:
         has_prompt = self.prompt is not None or self.prompt_length is not None or self.objective == "prompt_mlm"
         can_embed = "entity" in slots and not has_prompt
-        # Among thousands of names, most never trained, token-by-token answers seldom find the right one.
-        self.answer = self.answer or ("discrete" if shape == "senses" else "embedding" if can_embed else "similarity")
+        # Among thousands of names, most never trained, token-by-token answers seldom find the right one. And a plain
+        # masked LM's vectors of whole texts are a worse start than its embeddings of tokens.
+        for_attributes = "embedding" if can_embed and is_embedder else "similarity"
+        self.answer = self.answer or ("discrete" if shape == "senses" else for_attributes)
         if self.answer == "embedding" and not can_embed:
             raise InputError("--answer embedding ranks two or more entities, and has no prompt; try similarity")
         if self.answer != "embedding":

@@ -32,13 +32,14 @@ def prepare(
     config = backbone.model.config
     candidates = candidates_of(lexicon.records)
     slots = _slots(candidates, args)
-    args.fit_method_defaults(lexicon.shape, slots, config.pretrained_mlm_head)
+    declared = backbone.sentence_modules.embedding()
+    args.fit_method_defaults(lexicon.shape, slots, config.pretrained_mlm_head, is_embedder=declared is not None)
     template = choose_template(args.prompt or "learned", lexicon)
     prompt_length = args.prompt_length or 0
     if count_learned_runs(template) * prompt_length > (room := config.num_virtual_tokens + FIRST_PROMPT + 1):
         raise InputError(f"--prompt_length: a template has room for {room} learned tokens in all")
     assert args.answer and args.max_context_length, "they are settled"
-    declared = backbone.sentence_modules.embedding() or MEAN_POOLING
+    declared = declared or MEAN_POOLING
     settings = PromptSettings(
         template,
         slots,
