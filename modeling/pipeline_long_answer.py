@@ -89,9 +89,9 @@ class LongAnswerPipeline(Pipeline):
     def postprocess(self, model_outputs: dict[str, Any], top_k: int | None = 5) -> dict[str, list[dict[str, Any]]]:
         ranked = {}
         describe = self.tokenizer.prompt_builder.describe
-        for slot, scores in model_outputs["scores"].items():
+        for at, (slot, scores) in enumerate(model_outputs["scores"].items()):
             names = model_outputs["prompt"].candidates[slot].names
-            probabilities = (scores * (1 if ranked else self.model.config.calibration)).softmax(0)
+            probabilities = (scores * (self.model.config.calibration if at == 0 else 1)).softmax(0)
             order = scores.argsort(descending=True, stable=True)[:top_k].tolist()
             ranked[slot] = [{**describe(slot, names[index]), "score": probabilities[index].item()} for index in order]
         return ranked
