@@ -157,7 +157,7 @@ def test_a_row_that_cannot_be_read_gets_an_error(capsys, model, name, text):
 
 
 def test_a_column_with_one_of_our_names_is_kept_beside_it(capsys, attributes_run):
-    row = {"text": "the toe", "entity": "mine", "error": "none", "row": 7, "input_row": 8}
+    row = {"text": "treat the toe today", "entity": "mine", "error": "none", "row": 7, "input_row": 8}
     (record,) = predicted(capsys, attributes_run.args.output_dir, write_jsonl(Path("a.jsonl"), [row]))
     kept = {name: cell for name, cell in record.items() if name.startswith("input_")}
     assert kept == {"input_entity": "mine", "input_error": "none", "input_input_row": 7, "input_row": 8}

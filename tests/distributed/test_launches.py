@@ -195,6 +195,9 @@ def test_fsdp_resumes_in_the_second_stage_to_the_same_weights_and_report(sharded
     assert sharded.notes["stopped late"][0]["steps"] == [[2, True]], sharded.log[-3000:]
     stopped, unbroken = (outcome_in(sharded.folder / f"{name} late") for name in ("stopped", "unbroken"))
     assert unbroken["infusion_report.json"]["training"]["held_out_steps"] > 1
+    # The processes' sums are averaged at the stop too, which rounds them once more.
+    losses = [each["infusion_report.json"]["training"].pop("loss") for each in (stopped, unbroken)]
+    assert losses[0] == pytest.approx(losses[1], rel=1e-6)
     assert stopped == unbroken
 
 
