@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from safetensors.torch import load
 from torch.nn import functional
-from transformers import PreTrainedTokenizerBase
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from ..tokenization.padding import pad_rows
 from ..tokenization.plain_text import PlainTextEncoder
@@ -40,7 +40,7 @@ class Embedder:
         rows = [[first, *self.encode(prompt + text)[: self.max_length - 2], last] for text in texts]
         unpooled = 0 if self.declared.pools_prompt or not prompt else 1 + len(self.encode(prompt))
         pooled = torch.zeros(len(rows), len(self.declared.pooling) * self.encoder.config.hidden_size)
-        for batch, inputs in batches_by_length(rows, self.tokenizer, self.encoder.device):
+        for batch, inputs in batches_by_length(rows, self.tokenizer, self.encoder):
             states = self.encoder(**inputs).last_hidden_state.float()
             mask = inputs["attention_mask"].clone()
             mask[:, :unpooled] = 0
@@ -63,9 +63,9 @@ class Embedder:
 
 
 def batches_by_length(
-    rows: Sequence[Sequence[int]], tokenizer: PreTrainedTokenizerBase, device: torch.device
+    rows: Sequence[Sequence[int]], tokenizer: PreTrainedTokenizerBase, encoder: PreTrainedModel
 ) -> Iterator[tuple[list[int], dict[str, torch.Tensor]]]:
-    """The numbers of some rows of tokens, and an encoder's inputs for them."""
+    """The numbers of some rows of tokens, and the encoder's inputs for them."""
     order = sorted(range(len(rows)), key=lambda at: -len(rows[at]))
     start = 0
     while start < len(order):
@@ -73,9 +73,9 @@ def batches_by_length(
         input_ids = pad_rows([rows[at] for at in batch], tokenizer.pad_token_id)
         attention_mask = pad_rows([[1] * len(rows[at]) for at in batch], 0)
         inputs = {"input_ids": input_ids, "attention_mask": attention_mask}
-        if "token_type_ids" in tokenizer.model_input_names:
+        if hasattr(encoder.config, "type_vocab_size"):
             inputs["token_type_ids"] = torch.zeros_like(input_ids)
-        yield batch, {name: each.to(device) for name, each in inputs.items()}
+        yield batch, {name: each.to(encoder.device) for name, each in inputs.items()}
         start += len(batch)
 
 

@@ -44,7 +44,7 @@ class Untouched:
     def fill_masks(self, rows: Sequence[Sequence[int]]) -> np.ndarray:
         """`(rows, vocabulary)`: the log-probability of each token at each row's one mask."""
         at_masks = torch.zeros(len(rows), self.model.config.hidden_size, device=self.model.device)
-        for batch, inputs in batches_by_length(rows, self.tokenizer, self.model.device):
+        for batch, inputs in batches_by_length(rows, self.tokenizer, self.model):
             states = self.model.base_model(**inputs).last_hidden_state
             at_masks[batch] = states[inputs["input_ids"] == self.tokenizer.mask_token_id].float()
         return self.model.cls(at_masks).float().log_softmax(-1).cpu().numpy()

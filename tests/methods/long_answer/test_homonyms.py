@@ -21,7 +21,7 @@ CASES = Path(__file__).parents[2] / "cases"
 )
 @pytest.mark.parametrize("answer", ["embedding", "similarity"])
 def test_each_cold_is_answered_with_its_id(make_trainer, capsys, file, ids, answer):
-    trainer = make_trainer(CASES / "homonyms" / file, answer=answer, max_steps=40, learning_rate=1e-3)
+    trainer = make_trainer(CASES / "homonyms" / file, answer=answer, max_steps=150, learning_rate=3e-3)
     trainer.infuse()
     folder = Path(trainer.args.output_dir)
     for text, id in ids.items():
