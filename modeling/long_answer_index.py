@@ -5,7 +5,7 @@ Shapes: N infused names, K candidates, A answer length, H hidden size.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import nn
@@ -62,12 +62,19 @@ class AnswerIndex(nn.Module):
         return vectors
 
 
-def _in_batches(ids: torch.Tensor, encode: Encode) -> torch.Tensor:
-    lengths, order = (ids != PADDING).sum(1).sort(descending=True, stable=True)
+def batches_of_similar_length(lengths: Sequence[int]) -> list[list[int]]:
+    """The rows' numbers from the longest on, in batches of at most `TOKENS_PER_BATCH` with their padding."""
+    order = sorted(range(len(lengths)), key=lambda at: -lengths[at])
     batches = []
     start = 0
     while start < len(order):
-        size = max(1, TOKENS_PER_BATCH // int(lengths[start]))
-        batches.append(encode(ids[order[start : start + size]]))
+        size = max(1, TOKENS_PER_BATCH // lengths[order[start]])
+        batches.append(order[start : start + size])
         start += size
-    return torch.cat(batches)[order.argsort()]
+    return batches
+
+
+def _in_batches(ids: torch.Tensor, encode: Encode) -> torch.Tensor:
+    batches = batches_of_similar_length((ids != PADDING).sum(1).tolist())
+    order = torch.tensor([row for batch in batches for row in batch], device=ids.device)
+    return torch.cat([encode(ids[batch]) for batch in batches])[order.argsort()]

@@ -11,13 +11,13 @@ from safetensors.torch import load
 from torch.nn import functional
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
+from ..modeling.long_answer_index import batches_of_similar_length
 from ..tokenization.padding import pad_rows
 from ..tokenization.plain_text import PlainTextEncoder
 from ..training.output import MODULES_FILE
 from ..training.sentence_modules import Embedding
 from .backbone import Backbone
 
-TOKENS_PER_BATCH = 2048
 MAX_LENGTH = 256
 MEAN_POOLING = Embedding(("mean",), True, "", "", "", None)
 
@@ -66,17 +66,13 @@ def batches_by_length(
     rows: Sequence[Sequence[int]], tokenizer: PreTrainedTokenizerBase, encoder: PreTrainedModel
 ) -> Iterator[tuple[list[int], dict[str, torch.Tensor]]]:
     """The numbers of some rows of tokens, and the encoder's inputs for them."""
-    order = sorted(range(len(rows)), key=lambda at: -len(rows[at]))
-    start = 0
-    while start < len(order):
-        batch = order[start : start + max(1, TOKENS_PER_BATCH // len(rows[order[start]]))]
+    for batch in batches_of_similar_length(list(map(len, rows))):
         input_ids = pad_rows([rows[at] for at in batch], tokenizer.pad_token_id)
         attention_mask = pad_rows([[1] * len(rows[at]) for at in batch], 0)
         inputs = {"input_ids": input_ids, "attention_mask": attention_mask}
         if hasattr(encoder.config, "type_vocab_size"):
             inputs["token_type_ids"] = torch.zeros_like(input_ids)
         yield batch, {name: each.to(encoder.device) for name, each in inputs.items()}
-        start += len(batch)
 
 
 def _pool(states: torch.Tensor, mask: torch.Tensor, mode: str) -> torch.Tensor:
